@@ -1,0 +1,200 @@
+//! One named column of numbers or text.
+
+use std::borrow::Cow;
+use std::collections::HashMap;
+
+use super::MISSING;
+use crate::error::{Error, Result};
+
+/// A named column. Numbers may be borrowed; NaN and empty text are missing cells.
+#[derive(Clone, Debug)]
+pub struct Column<'a> {
+    name: String,
+    pub(super) cells: Cells<'a>,
+}
+
+#[derive(Clone, Debug)]
+pub(super) enum Cells<'a> {
+    Numbers(Numbers<'a>),
+    Text(Text),
+}
+
+/// Every `stride`-th value of a slice, so that a column of a row-major matrix needs no copy.
+#[derive(Clone, Debug)]
+pub(crate) struct Numbers<'a> {
+    values: Cow<'a, [f64]>,
+    stride: usize,
+}
+
+/// Dictionary-encoded text: each cell is an index into `levels`, or [`MISSING`].
+#[derive(Clone, Debug)]
+pub(super) struct Text {
+    pub(super) levels: Vec<String>,
+    pub(super) codes: Vec<u32>,
+}
+
+impl<'a> Column<'a> {
+    /// A column of numbers, borrowed or owned.
+    pub fn numbers(name: impl Into<String>, values: impl Into<Cow<'a, [f64]>>) -> Self {
+        Self { name: name.into(), cells: Cells::Numbers(Numbers::new(values)) }
+    }
+
+    /// A column of text.
+    pub fn text<S: AsRef<str>>(name: impl Into<String>, cells: impl IntoIterator<Item = S>) -> Self {
+        Self { name: name.into(), cells: Cells::Text(Text::encode(cells)) }
+    }
+
+    /// A column of text that is already encoded: each cell is an index into `levels`, which must
+    /// all differ, or `None` if it is missing.
+    pub fn coded(
+        name: impl Into<String>,
+        levels: Vec<String>,
+        codes: impl IntoIterator<Item = Option<u32>>,
+    ) -> Result<Self> {
+        let name = name.into();
+        let checked = codes.into_iter().enumerate().map(|(row, code)| match code {
+            None => Ok(MISSING),
+            Some(code) => match levels.get(code as usize) {
+                Some(level) => Ok(if level.is_empty() { MISSING } else { code }),
+                None => Err(Error::data(format!("code {code} has no level")).at_row(row).in_column(&name)),
+            },
+        });
+        let codes = checked.collect::<Result<_>>()?;
+        Ok(Self { name, cells: Cells::Text(Text { levels, codes }) })
+    }
+
+    pub(super) fn strided(name: String, values: &'a [f64], stride: usize) -> Self {
+        Self { name, cells: Cells::Numbers(Numbers { values: values.into(), stride }) }
+    }
+
+    /// The column's name.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// A cell as text, or `None` if it is missing. Whole numbers have no decimal point.
+    ///
+    /// # Panics
+    /// If the column has no such row.
+    pub fn label(&self, row: usize) -> Option<Cow<'_, str>> {
+        match &self.cells {
+            Cells::Numbers(numbers) => {
+                Some(numbers.get(row)).filter(|x| !x.is_nan()).map(|x| number_label(x).into())
+            }
+            Cells::Text(text) => text.get(row).map(Cow::Borrowed),
+        }
+    }
+
+    pub(super) fn len(&self) -> usize {
+        match &self.cells {
+            Cells::Numbers(numbers) => numbers.len(),
+            Cells::Text(text) => text.codes.len(),
+        }
+    }
+
+    /// The cells as text, whatever their type.
+    pub(super) fn as_text(&self) -> Cow<'_, Text> {
+        match &self.cells {
+            Cells::Text(text) => Cow::Borrowed(text),
+            Cells::Numbers(numbers) => Cow::Owned(Text::of_numbers(numbers)),
+        }
+    }
+}
+
+impl<'a> Numbers<'a> {
+    pub(crate) fn new(values: impl Into<Cow<'a, [f64]>>) -> Self {
+        Self { values: values.into(), stride: 1 }
+    }
+
+    pub(crate) fn len(&self) -> usize {
+        self.values.len().div_ceil(self.stride)
+    }
+
+    #[inline]
+    pub(crate) fn get(&self, row: usize) -> f64 {
+        self.values[row * self.stride]
+    }
+
+    pub(crate) fn iter(&self) -> impl Iterator<Item = f64> + '_ {
+        self.values.iter().step_by(self.stride).copied()
+    }
+
+    pub(crate) fn borrowed(&self) -> Numbers<'_> {
+        Numbers { values: Cow::Borrowed(&self.values), stride: self.stride }
+    }
+
+    pub(crate) fn take(&self, rows: &[u32]) -> Numbers<'static> {
+        Numbers::new(rows.iter().map(|&row| self.get(row as usize)).collect::<Vec<_>>())
+    }
+}
+
+impl Text {
+    fn encode<S: AsRef<str>>(cells: impl IntoIterator<Item = S>) -> Self {
+        let mut levels = Vec::new();
+        let mut known = HashMap::from([(String::new(), MISSING)]);
+        let code = |cell: S| {
+            let cell = cell.as_ref();
+            known.get(cell).copied().unwrap_or_else(|| {
+                known.insert(cell.to_owned(), levels.len() as u32);
+                levels.push(cell.to_owned());
+                levels.len() as u32 - 1
+            })
+        };
+        let codes = cells.into_iter().map(code).collect();
+        Self { levels, codes }
+    }
+
+    fn of_numbers(numbers: &Numbers) -> Self {
+        let mut levels = Vec::new();
+        let mut known = HashMap::new();
+        let code = |value: f64| {
+            if value.is_nan() {
+                return MISSING;
+            }
+            *known.entry((value + 0.0).to_bits()).or_insert_with(|| {
+                levels.push(number_label(value));
+                levels.len() as u32 - 1
+            })
+        };
+        let codes = numbers.iter().map(code).collect();
+        Self { levels, codes }
+    }
+
+    pub(super) fn get(&self, row: usize) -> Option<&str> {
+        self.levels.get(self.codes[row] as usize).map(String::as_str)
+    }
+
+    /// Each level that some cell holds, with the first such row, in the order of those rows.
+    pub(super) fn used_levels(&self) -> Vec<(usize, &str)> {
+        let mut seen = vec![false; self.levels.len()];
+        let first = |(row, &code): (usize, &u32)| {
+            let seen = seen.get_mut(code as usize)?;
+            (!std::mem::replace(seen, true)).then(|| (row, self.levels[code as usize].as_str()))
+        };
+        self.codes.iter().enumerate().filter_map(first).collect()
+    }
+
+    /// Translates each used level once, given its first row, and then every cell.
+    pub(super) fn translate<T: Copy>(
+        &self,
+        missing: T,
+        mut translate: impl FnMut(usize, &str) -> Result<T>,
+    ) -> Result<Vec<T>> {
+        let mut translated = vec![missing; self.levels.len()];
+        for (row, level) in self.used_levels() {
+            translated[self.codes[row] as usize] = translate(row, level)?;
+        }
+        let cell = |&code: &u32| translated.get(code as usize).copied().unwrap_or(missing);
+        Ok(self.codes.iter().map(cell).collect())
+    }
+}
+
+/// How a number is spelled as a label. Adding zero turns -0 into 0.
+pub(super) fn number_label(value: f64) -> String {
+    (value + 0.0).to_string()
+}
+
+/// The finite number that a label spells, if any.
+pub(super) fn label_number(label: &str) -> Option<f64> {
+    label.trim().parse().ok().filter(|value: &f64| value.is_finite())
+}

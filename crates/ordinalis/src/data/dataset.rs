@@ -1,0 +1,98 @@
+//! Items together with all that is known about them.
+
+use std::borrow::Cow;
+
+use super::grades::one_grade;
+use super::{Grades, Origin, Table, Votes};
+use crate::error::{Error, Result};
+
+/// What a model is fitted to: a table in which every column is a feature, with grades, votes or both.
+#[derive(Clone, Debug)]
+pub struct Dataset<'a> {
+    pub(crate) items: Table<'a>,
+    pub(crate) grades: Option<Grades>,
+    pub(crate) weights: Option<Cow<'a, [f64]>>,
+    pub(crate) votes: Votes,
+}
+
+impl<'a> Dataset<'a> {
+    /// Items with no evidence yet.
+    pub fn new(items: Table<'a>) -> Self {
+        Self { items, grades: None, weights: None, votes: Votes::default() }
+    }
+
+    /// Adds a grade, an interval or a blank for each item.
+    pub fn with_grades(self, grades: Grades) -> Result<Self> {
+        self.ensure_one_each(grades.spans().len(), "grades")?;
+        Ok(Self { grades: Some(grades), ..self })
+    }
+
+    /// Adds a weight for each item's grade. A weight of 2 is the same as the row given twice, and a
+    /// weight of 0 drops the grade. Votes have their counts instead.
+    pub fn with_weights(self, weights: impl Into<Cow<'a, [f64]>>) -> Result<Self> {
+        let weights = weights.into();
+        self.ensure_one_each(weights.len(), "weights")?;
+        if let Some(row) = weights.iter().position(|weight| !(weight.is_finite() && *weight >= 0.0)) {
+            let found = if weights[row].is_nan() { "missing".into() } else { weights[row].to_string() };
+            let error = Error::data(format!("the weight is {found}"))
+                .with_hint("a weight is a finite number that is not negative; zero drops the grade");
+            return Err(self.items.origin().blame_row(row, error));
+        }
+        Ok(Self { weights: Some(weights), ..self })
+    }
+
+    /// Takes the weights from a column, which then is no longer a feature.
+    pub fn with_weight_column(self, name: &str) -> Result<Self> {
+        let weights: Vec<f64> = self.items.as_numbers(self.items.column(name)?)?.iter().collect();
+        Self { items: self.items.without([name])?, ..self }.with_weights(weights)
+    }
+
+    /// Adds votes, which name items by row.
+    pub fn with_votes(self, votes: Votes) -> Result<Self> {
+        let rows = self.items.rows();
+        for (index, pair) in votes.pairs().iter().enumerate() {
+            let item = pair.left.max(pair.right);
+            if item >= rows {
+                let error = Error::data(format!("there is no item {item} among {rows} items"))
+                    .with_hint("pairs name row positions from 0, unless the items are given ids");
+                return Err(Origin::named("pairs").blame_row(index, error));
+            }
+        }
+        Ok(Self { votes, ..self })
+    }
+
+    /// The weight of an item's grade.
+    pub(crate) fn weight(&self, item: usize) -> f64 {
+        self.weights.as_ref().map_or(1.0, |weights| weights[item])
+    }
+
+    /// Fails unless there is something to learn from.
+    pub(crate) fn ensure_evidence(&self) -> Result<()> {
+        let blame = |error| Err(self.items.origin().blame(error));
+        if self.items.rows() == 0 {
+            return blame(Error::data("there are no items"));
+        }
+        let spans = self.grades.iter().flat_map(|grades| grades.spans().iter().enumerate());
+        let mut weighted = spans.filter(|&(item, _)| self.weight(item) > 0.0).filter_map(|(_, span)| *span);
+        match (weighted.next(), &self.grades) {
+            (Some(first), Some(grades)) if weighted.all(|span| span == first) => {
+                blame(one_grade(&grades.scale().labels()[usize::from(first.low)]))
+            }
+            (Some(_), _) => Ok(()),
+            (None, _) if self.votes.pairs().iter().any(|pair| pair.left_votes + pair.right_votes > 0.0) => Ok(()),
+            (None, _) => blame(
+                Error::data("no item has a grade with a weight above zero, and no vote prefers an item").with_hints(
+                    "name the grade column with --grade, or give votes with --pairs",
+                    "give grades, or votes with pairs=",
+                ),
+            ),
+        }
+    }
+
+    fn ensure_one_each(&self, found: usize, what: &str) -> Result<()> {
+        if found == self.items.rows() {
+            return Ok(());
+        }
+        Err(Error::data(format!("there are {found} {what} for {} items", self.items.rows())))
+    }
+}

@@ -1,0 +1,33 @@
+//! A table as learners see it: checked numbers and category codes, in the schema's order.
+
+use super::Numbers;
+
+/// The code of a missing cell in a column of categories.
+pub(crate) const MISSING: u32 = u32::MAX;
+
+pub(crate) struct Features<'a> {
+    pub(crate) rows: usize,
+    pub(crate) columns: Vec<Feature<'a>>,
+    /// The same values as one row-major matrix, where they came as one.
+    pub(crate) matrix: Option<&'a [f64]>,
+}
+
+pub(crate) enum Feature<'a> {
+    /// Finite, or NaN where missing.
+    Number(Numbers<'a>),
+    /// Codes below `levels`, or [`MISSING`].
+    Category { codes: Vec<u32>, levels: usize },
+}
+
+impl Features<'_> {
+    /// A copy of some rows.
+    pub(crate) fn take(&self, rows: &[u32]) -> Features<'static> {
+        let take = |feature: &Feature| match feature {
+            Feature::Number(numbers) => Feature::Number(numbers.take(rows)),
+            Feature::Category { codes, levels } => {
+                Feature::Category { codes: rows.iter().map(|&row| codes[row as usize]).collect(), levels: *levels }
+            }
+        };
+        Features { rows: rows.len(), columns: self.columns.iter().map(take).collect(), matrix: None }
+    }
+}

@@ -1,0 +1,26 @@
+//! What users bring (tables, grades, votes) and how a table becomes features.
+
+mod column;
+mod dataset;
+mod features;
+mod grades;
+mod incidence;
+mod scale;
+mod schema;
+mod table;
+mod votes;
+mod votes_table;
+
+pub use column::Column;
+pub(crate) use column::Numbers;
+pub use dataset::Dataset;
+pub(crate) use features::{Feature, Features, MISSING};
+pub use grades::Grades;
+pub(crate) use grades::Span;
+pub(crate) use incidence::Incidence;
+pub use scale::Scale;
+pub use schema::FeatureKind;
+pub(crate) use schema::Schema;
+pub use table::{Origin, Table};
+pub use votes::{Vote, Votes};
+pub use votes_table::Ids;

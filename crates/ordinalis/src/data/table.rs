@@ -1,0 +1,156 @@
+//! Named columns of equal length, and where they came from.
+
+use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
+
+use super::column::{Cells, Column, Numbers, label_number};
+use crate::error::{Error, Result};
+use crate::message::{listed, quoted};
+
+/// Named columns of equal length, one row an item.
+#[derive(Clone, Debug)]
+pub struct Table<'a> {
+    columns: Vec<Column<'a>>,
+    rows: usize,
+    origin: Origin,
+    /// The row-major matrix that the columns are views of, which learners read fastest.
+    pub(super) matrix: Option<&'a [f64]>,
+}
+
+/// Where a table came from, so that an error can name the file and the line.
+#[derive(Clone, Debug, Default)]
+pub struct Origin {
+    source: Option<Arc<str>>,
+    lines: Option<Arc<Vec<u64>>>,
+}
+
+impl Origin {
+    /// An argument or a file without lines, whose rows are counted from 0.
+    pub fn named(source: &str) -> Self {
+        Self { source: Some(source.into()), lines: None }
+    }
+
+    /// A file, with the line on which each row starts.
+    pub fn file(source: &str, lines: Vec<u64>) -> Self {
+        Self { source: Some(source.into()), lines: Some(Arc::new(lines)) }
+    }
+
+    /// Places an error in the table as a whole.
+    pub(crate) fn blame(&self, error: Error) -> Error {
+        match &self.source {
+            Some(source) => error.in_source(&**source),
+            None => error,
+        }
+    }
+
+    /// Places an error in one row.
+    pub(crate) fn blame_row(&self, row: usize, error: Error) -> Error {
+        match self.lines.as_ref().and_then(|lines| lines.get(row)) {
+            Some(&line) => self.blame(error).at_line(line),
+            None => self.blame(error).at_row(row),
+        }
+    }
+}
+
+impl<'a> Table<'a> {
+    /// The most rows that a table may have: items are numbered with 32 bits.
+    const MAX_ROWS: usize = i32::MAX as usize;
+
+    /// A table of columns that have one length and different names.
+    pub fn new(columns: Vec<Column<'a>>) -> Result<Self> {
+        let rows = columns.first().map_or(0, Column::len);
+        let mut names = HashSet::new();
+        for column in &columns {
+            if column.len() != rows {
+                let fault = format!("it has {} rows, but the first column has {rows}", column.len());
+                return Err(Error::data(fault).in_column(column.name()));
+            }
+            if !names.insert(column.name()) {
+                let fault = format!("two columns are named {}", quoted(column.name()));
+                return Err(Error::data(fault).with_hint("rename or remove one of them"));
+            }
+        }
+        if rows > Self::MAX_ROWS {
+            return Err(Error::data(format!("a table may have at most {} rows", Self::MAX_ROWS)));
+        }
+        Ok(Self { columns, rows, origin: Origin::default(), matrix: None })
+    }
+
+    /// A view, without a copy, of a row-major matrix that has one column for each name.
+    pub fn from_matrix(names: Vec<String>, values: &'a [f64]) -> Result<Self> {
+        let width = names.len();
+        if width == 0 || !values.len().is_multiple_of(width) {
+            let fault = format!("{} values do not fill rows of {width} columns", values.len());
+            return Err(Error::data(fault));
+        }
+        let view = |(index, name)| Column::strided(name, values.get(index..).unwrap_or(&[]), width);
+        let table = Self::new(names.into_iter().enumerate().map(view).collect())?;
+        Ok(Self { matrix: Some(values), ..table })
+    }
+
+    /// Records where the table came from.
+    pub fn with_origin(self, origin: Origin) -> Self {
+        Self { origin, ..self }
+    }
+
+    /// The number of rows.
+    pub fn rows(&self) -> usize {
+        self.rows
+    }
+
+    /// The columns, in order.
+    pub fn columns(&self) -> &[Column<'a>] {
+        &self.columns
+    }
+
+    /// The column of this name, or an error that lists the names there are.
+    pub fn column(&self, name: &str) -> Result<&Column<'a>> {
+        self.columns.iter().find(|column| column.name() == name).ok_or_else(|| self.no_column(name))
+    }
+
+    /// The table without these columns, which must exist. It keeps its rows even with none left.
+    pub fn without<S: AsRef<str>>(mut self, names: impl IntoIterator<Item = S>) -> Result<Self> {
+        let names: Vec<S> = names.into_iter().collect();
+        for name in &names {
+            self.column(name.as_ref())?;
+            self.matrix = None;
+        }
+        self.columns.retain(|column| names.iter().all(|name| name.as_ref() != column.name()));
+        Ok(self)
+    }
+
+    pub(crate) fn origin(&self) -> &Origin {
+        &self.origin
+    }
+
+    /// Looks up many columns at once, in time linear in their number.
+    pub(super) fn select<'n>(&self, names: impl Iterator<Item = &'n str>) -> Result<Vec<&Column<'a>>> {
+        let by_name: HashMap<_, _> = self.columns.iter().map(|column| (column.name(), column)).collect();
+        names.map(|name| by_name.get(name).copied().ok_or_else(|| self.no_column(name))).collect()
+    }
+
+    /// One of this table's columns as numbers. Text must spell numbers.
+    pub(super) fn as_numbers<'t>(&self, column: &'t Column) -> Result<Numbers<'t>> {
+        match &column.cells {
+            Cells::Numbers(numbers) => Ok(numbers.borrowed()),
+            Cells::Text(text) => {
+                let parse = |row, cell: &str| {
+                    label_number(cell).ok_or_else(|| {
+                        let error = Error::data(format!("{} is not a number", quoted(cell)));
+                        self.blame_cell(row, column, error.with_hint("correct the cell, or leave it empty"))
+                    })
+                };
+                Ok(Numbers::new(text.translate(f64::NAN, parse)?))
+            }
+        }
+    }
+
+    pub(super) fn blame_cell(&self, row: usize, column: &Column, error: Error) -> Error {
+        self.origin.blame_row(row, error).in_column(column.name())
+    }
+
+    fn no_column(&self, name: &str) -> Error {
+        let hint = format!("its columns are {}", listed(self.columns.iter().map(Column::name)));
+        self.origin.blame(Error::data(format!("there is no column {}", quoted(name))).with_hint(hint))
+    }
+}

@@ -1,0 +1,140 @@
+//! The learners. Each is a module with settings, a fitted model, and one line in the list below.
+
+mod design;
+mod forecast;
+mod linear;
+mod neighbors;
+
+use serde::{Deserialize, Serialize};
+
+pub(crate) use forecast::Forecast;
+pub use linear::{LinearModel, LinearSettings, Penalty};
+use neighbors::NeighborsModel;
+pub use neighbors::NeighborsSettings;
+
+use crate::data::{Features, Scale, Schema};
+use crate::error::{Error, Result};
+use crate::evidence::Evidence;
+use crate::message::{Notice, quoted};
+use crate::model::Section;
+use crate::progress::Progress;
+
+/// All that a learner is given.
+#[derive(Clone, Copy)]
+pub(crate) struct Task<'a> {
+    pub(crate) schema: &'a Schema,
+    pub(crate) features: &'a Features<'a>,
+    pub(crate) evidence: &'a Evidence,
+    pub(crate) seed: u64,
+    pub(crate) progress: &'a Progress,
+}
+
+/// What a learner's settings can do.
+trait Learn {
+    type Model: Predict;
+
+    /// Refuses settings that are out of range.
+    fn check(&self) -> Result<()>;
+
+    fn fit(&self, task: &Task, notices: &mut Vec<Notice>) -> Result<Self::Model>;
+}
+
+/// What a fitted learner can do.
+trait Predict {
+    fn forecast(&self, features: &Features, progress: &Progress) -> Result<Forecast>;
+
+    /// Checks a model from a file, so that no other method can panic or loop on it. `grades` is
+    /// zero for a model without a scale.
+    fn validate(&self, schema: &Schema, grades: usize) -> Result<()>;
+
+    fn summary(&self, schema: &Schema, scale: Option<&Scale>) -> Section;
+}
+
+macro_rules! learners {
+    ($($(#[$doc:meta])* $name:literal => $variant:ident($settings:ty, $model:ty),)*) => {
+        /// A way to learn grades, with its settings.
+        #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+        #[serde(tag = "model")]
+        #[non_exhaustive]
+        pub enum Learner {
+            $($(#[$doc])* #[serde(rename = $name)] $variant($settings),)*
+        }
+
+        $(impl From<$settings> for Learner {
+            fn from(settings: $settings) -> Self {
+                Self::$variant(settings)
+            }
+        })*
+
+        impl Learner {
+            /// The name of every learner.
+            pub const NAMES: &[&str] = &[$($name),*];
+
+            /// The learner of this name, with its default settings.
+            pub fn named(name: &str) -> Result<Self> {
+                match name {
+                    $($name => Ok(Self::$variant(Default::default())),)*
+                    _ => Err(Error::setting(format!("there is no model {}", quoted(name)))
+                        .with_hint(format!("the models are {}", Self::NAMES.join(", ")))),
+                }
+            }
+
+            /// This learner's name.
+            pub fn name(&self) -> &'static str {
+                match self { $(Self::$variant(_) => $name,)* }
+            }
+
+            pub(crate) fn check(&self) -> Result<()> {
+                match self { $(Self::$variant(settings) => settings.check(),)* }
+            }
+
+            pub(crate) fn fit(&self, task: &Task, notices: &mut Vec<Notice>) -> Result<Fitted> {
+                match self {
+                    $(Self::$variant(settings) => Ok(Fitted::$variant(Box::new(settings.fit(task, notices)?))),)*
+                }
+            }
+        }
+
+        #[derive(Clone, Debug, Serialize, Deserialize)]
+        pub(crate) enum Fitted {
+            $(#[serde(rename = $name)] $variant(Box<$model>),)*
+        }
+
+        impl Fitted {
+            pub(crate) fn name(&self) -> &'static str {
+                match self { $(Self::$variant(_) => $name,)* }
+            }
+
+            fn model(&self) -> &dyn Predict {
+                match self { $(Self::$variant(model) => &**model,)* }
+            }
+        }
+    };
+}
+
+learners! {
+    /// Proportional odds: a score that is linear in the features.
+    "linear" => Linear(LinearSettings, LinearModel),
+    /// The nearest-couples method of Tang, Pérez-Fernández and De Baets.
+    "neighbors" => Neighbors(NeighborsSettings, NeighborsModel),
+}
+
+impl Default for Learner {
+    fn default() -> Self {
+        LinearSettings::default().into()
+    }
+}
+
+impl Fitted {
+    pub(crate) fn forecast(&self, features: &Features, progress: &Progress) -> Result<Forecast> {
+        self.model().forecast(features, progress)
+    }
+
+    pub(crate) fn validate(&self, schema: &Schema, grades: usize) -> Result<()> {
+        self.model().validate(schema, grades)
+    }
+
+    pub(crate) fn summary(&self, schema: &Schema, scale: Option<&Scale>) -> Section {
+        self.model().summary(schema, scale)
+    }
+}

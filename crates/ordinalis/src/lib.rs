@@ -1,0 +1,46 @@
+//! Predict ordered grades from a few expert grades and many "which is better?" votes.
+//!
+//! Data flows one way: a [`Table`] of items, its [`Grades`] and its [`Votes`] make a [`Dataset`];
+//! [`Model::fit`] turns that and some [`Settings`] into a [`Model`]; the model makes
+//! [`Predictions`].
+//!
+//! ```
+//! use ordinalis::{Column, Dataset, Grades, LinearSettings, Model, Scale, Settings, Table, Vote, Votes};
+//!
+//! let hours = Column::numbers("hours", vec![1.0, 2.0, 3.0, 4.0, 5.0, 6.0, 7.0, 8.0]);
+//! let scale = Scale::new(["bad", "okay", "good"])?;
+//! // The last two items have no grade, only votes.
+//! let grades = [Some(0), Some(1), Some(0), Some(2), Some(1), Some(2), None, None];
+//! let votes = Votes::new(vec![Vote::new(6, 0, 9.0, 1.0), Vote::new(7, 6, 3.0, 2.0)])?;
+//! let data = Dataset::new(Table::new(vec![hours])?)
+//!     .with_grades(Grades::from_positions(scale, grades)?)?
+//!     .with_votes(votes)?;
+//!
+//! let model = Model::fit(&data, &Settings::new(LinearSettings::default()))?;
+//! let new_items = Table::new(vec![Column::numbers("hours", vec![0.5, 9.0])])?;
+//! assert_eq!(model.predict(&new_items)?.labels()?, ["bad", "good"]);
+//! # Ok::<(), ordinalis::Error>(())
+//! ```
+//!
+//! Work runs on the current [rayon](https://docs.rs/rayon) pool, and no result depends on its size.
+//! This crate touches no file or terminal; `ordinalis-io` reads and writes files.
+
+mod data;
+mod decide;
+mod error;
+mod evidence;
+mod learn;
+mod message;
+mod model;
+mod num;
+mod progress;
+#[cfg(test)]
+mod testing;
+
+pub use data::{Column, Dataset, FeatureKind, Grades, Ids, Origin, Scale, Table, Vote, Votes};
+pub use decide::Decide;
+pub use error::{Error, ErrorKind, Result};
+pub use learn::{Learner, LinearModel, LinearSettings, NeighborsSettings, Penalty};
+pub use message::{Caller, Notice, printable};
+pub use model::{Model, Predictions, Settings, Summary};
+pub use progress::{Progress, Stage};

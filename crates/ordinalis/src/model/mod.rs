@@ -1,0 +1,127 @@
+//! A fitted model: schema, scale, learner and decision rule.
+
+mod file;
+mod predictions;
+mod settings;
+mod summary;
+
+use serde::{Deserialize, Serialize};
+
+pub use predictions::Predictions;
+pub use settings::Settings;
+pub use summary::Summary;
+pub(crate) use summary::{Section, text_table};
+
+use crate::data::{Dataset, FeatureKind, Scale, Schema, Table};
+use crate::decide::decide;
+use crate::error::Result;
+use crate::evidence::{Evidence, Tally};
+use crate::learn::{Fitted, LinearModel, Task};
+use crate::message::Notice;
+use crate::progress::Progress;
+
+/// A fitted model. It holds all that it needs to grade new items, and never changes.
+#[derive(Clone, Debug)]
+pub struct Model(Parts);
+
+/// Kept apart from [`Model`] so that no caller can deserialise one without its checks.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+struct Parts {
+    settings: Settings,
+    scale: Option<Scale>,
+    grade_column: Option<String>,
+    id_column: Option<String>,
+    features: Schema,
+    trained_on: Tally,
+    notices: Vec<Notice>,
+    fitted: Fitted,
+}
+
+impl Model {
+    /// Fits a model to grades, votes or both.
+    pub fn fit(data: &Dataset, settings: &Settings) -> Result<Self> {
+        Self::fit_with(data, settings, &Progress::default())
+    }
+
+    /// Like [`fit`](Self::fit), but another thread can watch and cancel it.
+    pub fn fit_with(data: &Dataset, settings: &Settings, progress: &Progress) -> Result<Self> {
+        settings.learner.check()?;
+        data.ensure_evidence()?;
+        let mut notices = Vec::new();
+        let schema = Schema::infer(&data.items, &settings.categorical)?;
+        let features = schema.encode(&data.items, &mut notices)?;
+        let evidence = Evidence::of(data);
+        let scale = data.grades.as_ref().filter(|_| evidence.has_grades()).map(|grades| grades.scale().clone());
+        notices.extend(evidence.notices(scale.as_ref()));
+        let task = Task { schema: &schema, features: &features, evidence: &evidence, seed: settings.seed, progress };
+        let fitted = settings.learner.fit(&task, &mut notices)?;
+        Ok(Self(Parts {
+            settings: settings.clone(),
+            scale,
+            grade_column: None,
+            id_column: None,
+            trained_on: evidence.tally(),
+            features: schema,
+            notices,
+            fitted,
+        }))
+    }
+
+    /// Scores and grades every row of a table, whose columns are matched by name.
+    pub fn predict(&self, items: &Table) -> Result<Predictions> {
+        self.predict_with(items, &Progress::default())
+    }
+
+    /// Like [`predict`](Self::predict), but another thread can watch and cancel it.
+    pub fn predict_with(&self, items: &Table, progress: &Progress) -> Result<Predictions> {
+        let mut notices = Vec::new();
+        let features = self.0.features.encode(items, &mut notices)?;
+        let forecast = self.0.fitted.forecast(&features, progress)?;
+        let graded = self.0.scale.clone().map(|scale| (scale, decide(&forecast, self.0.settings.decide.as_ref())));
+        Ok(Predictions::new(forecast, graded, notices))
+    }
+
+    /// Records which columns of the training table held the grades and the ids, so that a reader of
+    /// later tables need not be told again.
+    pub fn with_columns(self, grade: Option<String>, id: Option<String>) -> Self {
+        Self(Parts { grade_column: grade, id_column: id, ..self.0 })
+    }
+
+    /// The grade column's name, if it was recorded.
+    pub fn grade_column(&self) -> Option<&str> {
+        self.0.grade_column.as_deref()
+    }
+
+    /// The id column's name, if it was recorded.
+    pub fn id_column(&self) -> Option<&str> {
+        self.0.id_column.as_deref()
+    }
+
+    /// The settings of the fit.
+    pub fn settings(&self) -> &Settings {
+        &self.0.settings
+    }
+
+    /// The scale, or `None` if the model saw votes alone and so gives only scores.
+    pub fn scale(&self) -> Option<&Scale> {
+        self.0.scale.as_ref()
+    }
+
+    /// The name and kind of each column that the model reads.
+    pub fn features(&self) -> impl ExactSizeIterator<Item = (&str, FeatureKind)> {
+        self.0.features.fields.iter().map(|field| (field.name.as_str(), field.kind))
+    }
+
+    /// What the fit had to say about the data.
+    pub fn notices(&self) -> &[Notice] {
+        &self.0.notices
+    }
+
+    /// The estimates, if this is a linear model.
+    pub fn linear(&self) -> Option<&LinearModel> {
+        match &self.0.fitted {
+            Fitted::Linear(linear) => Some(linear),
+            _ => None,
+        }
+    }
+}

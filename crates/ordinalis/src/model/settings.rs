@@ -1,0 +1,80 @@
+//! What the user chooses before a fit.
+
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+
+use crate::decide::Decide;
+use crate::error::{Error, Result};
+use crate::learn::Learner;
+use crate::message::listed;
+
+/// A learner with its settings, and the settings that every learner shares.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Settings {
+    /// How grades are learned.
+    #[serde(flatten)]
+    pub learner: Learner,
+    /// How a grade is picked from the probabilities; `None` is the learner's own rule.
+    #[serde(default)]
+    pub decide: Option<Decide>,
+    /// Columns to treat as categories although they hold numbers or mostly different values.
+    #[serde(default)]
+    pub categorical: Vec<String>,
+    /// The seed of every random choice.
+    #[serde(default)]
+    pub seed: u64,
+}
+
+impl Settings {
+    /// The given learner, and defaults for the rest.
+    pub fn new(learner: impl Into<Learner>) -> Self {
+        Self { learner: learner.into(), ..Self::default() }
+    }
+
+    /// Reads one flat JSON object such as `{"model": "linear", "penalty": "auto"}`. What it leaves
+    /// out, or sets to null, keeps its default. The command line and Python both come through here.
+    pub fn from_json(json: &str) -> Result<Self> {
+        let mut given: Map<String, Value> =
+            serde_json::from_str(json).map_err(|error| Error::setting(format!("unreadable settings: {error}")))?;
+        let learner = match given.shift_remove("model") {
+            Some(Value::String(name)) => Learner::named(&name)?,
+            None | Some(Value::Null) => Learner::default(),
+            Some(other) => Learner::named(&other.to_string())?,
+        };
+        let model = learner.name();
+        let mut settings = Self::new(learner);
+        let mut merged = settings.to_map();
+        // One at a time, so that an error can name the setting at fault.
+        for (name, value) in given {
+            if !merged.contains_key(&name) {
+                let known = merged.keys().filter(|known| *known != "model").cloned().collect::<Vec<_>>().join(", ");
+                let fault = format!("the {model} model has no setting {}", listed([&name]));
+                return Err(Error::setting(fault).with_hint(format!("its settings are {known}")));
+            }
+            if !value.is_null() {
+                merged.insert(name.clone(), value.clone());
+                settings = parse(&merged).map_err(|why| Error::setting(format!("{name} cannot be {value}: {why}")))?;
+            }
+        }
+        settings.learner.check()?;
+        Ok(settings)
+    }
+
+    /// Every setting, in the form that [`from_json`](Self::from_json) reads.
+    pub fn to_json(&self) -> String {
+        Value::Object(self.to_map()).to_string()
+    }
+
+    fn to_map(&self) -> Map<String, Value> {
+        match serde_json::to_value(self) {
+            Ok(Value::Object(map)) => map,
+            _ => unreachable!("settings are a struct with text keys"),
+        }
+    }
+}
+
+fn parse<T: DeserializeOwned>(map: &Map<String, Value>) -> serde_json::Result<T> {
+    serde_json::from_value(Value::Object(map.clone()))
+}
