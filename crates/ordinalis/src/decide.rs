@@ -36,6 +36,8 @@ pub(crate) fn median(probabilities: &[f64]) -> u16 {
 
 /// The lowest of the likeliest grades.
 fn mode(probabilities: &[f64]) -> u16 {
-    let likelier = |best: usize, grade: usize| if probabilities[grade] > probabilities[best] { grade } else { best };
+    let likelier = |best: usize, grade: usize| {
+        if probabilities[grade] > probabilities[best] { grade } else { best }
+    };
     (0..probabilities.len()).fold(0, likelier) as u16
 }

@@ -101,7 +101,11 @@ impl Error {
     }
 
     /// Adds a fix in the words of the command line and in those of the library.
-    pub fn with_hints(mut self, command_line: impl Into<String>, library: impl Into<String>) -> Self {
+    pub fn with_hints(
+        mut self,
+        command_line: impl Into<String>,
+        library: impl Into<String>,
+    ) -> Self {
         self.0.command_line_hint = Some(command_line.into());
         self.0.library_hint = Some(library.into());
         self
@@ -119,7 +123,8 @@ impl Error {
             Position::Row(row) => format!("row {row}"),
         });
         let column = self.0.column.as_ref().map(|name| format!("column {}", quoted(name)));
-        let place: Vec<_> = [self.0.source.clone(), position, column].into_iter().flatten().collect();
+        let place: Vec<_> =
+            [self.0.source.clone(), position, column].into_iter().flatten().collect();
         let separator = if place.is_empty() { "" } else { ": " };
         printable(&format!("{}{separator}{}", place.join(", "), self.0.message)).into_owned()
     }

@@ -34,13 +34,13 @@ mod message;
 mod model;
 mod num;
 mod progress;
-#[cfg(test)]
-mod testing;
 
 pub use data::{Column, Dataset, FeatureKind, Grades, Ids, Origin, Scale, Table, Vote, Votes};
 pub use decide::Decide;
 pub use error::{Error, ErrorKind, Result};
 pub use learn::{Learner, LinearModel, LinearSettings, NeighborsSettings, Penalty};
 pub use message::{Caller, Notice, printable};
+#[doc(hidden)]
+pub use message::{counted, listed, quoted};
 pub use model::{Model, Predictions, Settings, Summary};
 pub use progress::{Progress, Stage};

@@ -38,7 +38,8 @@ impl Progress {
 
     /// Starts counting something new.
     pub(crate) fn begin(&self, name: &'static str, total: Option<usize>) {
-        *self.stage.lock().unwrap_or_else(PoisonError::into_inner) = Some(Stage { name, done: 0, total });
+        *self.stage.lock().unwrap_or_else(PoisonError::into_inner) =
+            Some(Stage { name, done: 0, total });
     }
 
     /// Counts finished steps, and fails if the work was cancelled.

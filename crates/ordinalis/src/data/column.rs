@@ -40,7 +40,10 @@ impl<'a> Column<'a> {
     }
 
     /// A column of text.
-    pub fn text<S: AsRef<str>>(name: impl Into<String>, cells: impl IntoIterator<Item = S>) -> Self {
+    pub fn text<S: AsRef<str>>(
+        name: impl Into<String>,
+        cells: impl IntoIterator<Item = S>,
+    ) -> Self {
         Self { name: name.into(), cells: Cells::Text(Text::encode(cells)) }
     }
 
@@ -56,7 +59,9 @@ impl<'a> Column<'a> {
             None => Ok(MISSING),
             Some(code) => match levels.get(code as usize) {
                 Some(level) => Ok(if level.is_empty() { MISSING } else { code }),
-                None => Err(Error::data(format!("code {code} has no level")).at_row(row).in_column(&name)),
+                None => Err(Error::data(format!("code {code} has no level"))
+                    .at_row(row)
+                    .in_column(&name)),
             },
         });
         let codes = checked.collect::<Result<_>>()?;

@@ -32,10 +32,13 @@ impl<'a> Dataset<'a> {
     pub fn with_weights(self, weights: impl Into<Cow<'a, [f64]>>) -> Result<Self> {
         let weights = weights.into();
         self.ensure_one_each(weights.len(), "weights")?;
-        if let Some(row) = weights.iter().position(|weight| !(weight.is_finite() && *weight >= 0.0)) {
-            let found = if weights[row].is_nan() { "missing".into() } else { weights[row].to_string() };
-            let error = Error::data(format!("the weight is {found}"))
-                .with_hint("a weight is a finite number that is not negative; zero drops the grade");
+        if let Some(row) = weights.iter().position(|weight| !(weight.is_finite() && *weight >= 0.0))
+        {
+            let found =
+                if weights[row].is_nan() { "missing".into() } else { weights[row].to_string() };
+            let error = Error::data(format!("the weight is {found}")).with_hint(
+                "a weight is a finite number that is not negative; zero drops the grade",
+            );
             return Err(self.items.origin().blame_row(row, error));
         }
         Ok(Self { weights: Some(weights), ..self })
@@ -73,15 +76,27 @@ impl<'a> Dataset<'a> {
             return blame(Error::data("there are no items"));
         }
         let spans = self.grades.iter().flat_map(|grades| grades.spans().iter().enumerate());
-        let mut weighted = spans.filter(|&(item, _)| self.weight(item) > 0.0).filter_map(|(_, span)| *span);
+        let mut weighted =
+            spans.filter(|&(item, _)| self.weight(item) > 0.0).filter_map(|(_, span)| *span);
         match (weighted.next(), &self.grades) {
             (Some(first), Some(grades)) if weighted.all(|span| span == first) => {
                 blame(one_grade(&grades.scale().labels()[usize::from(first.low)]))
             }
             (Some(_), _) => Ok(()),
-            (None, _) if self.votes.pairs().iter().any(|pair| pair.left_votes + pair.right_votes > 0.0) => Ok(()),
+            (None, _)
+                if self
+                    .votes
+                    .pairs()
+                    .iter()
+                    .any(|pair| pair.left_votes + pair.right_votes > 0.0) =>
+            {
+                Ok(())
+            }
             (None, _) => blame(
-                Error::data("no item has a grade with a weight above zero, and no vote prefers an item").with_hints(
+                Error::data(
+                    "no item has a grade with a weight above zero, and no vote prefers an item",
+                )
+                .with_hints(
                     "name the grade column with --grade, or give votes with --pairs",
                     "give grades, or votes with pairs=",
                 ),

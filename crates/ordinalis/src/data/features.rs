@@ -24,10 +24,15 @@ impl Features<'_> {
     pub(crate) fn take(&self, rows: &[u32]) -> Features<'static> {
         let take = |feature: &Feature| match feature {
             Feature::Number(numbers) => Feature::Number(numbers.take(rows)),
-            Feature::Category { codes, levels } => {
-                Feature::Category { codes: rows.iter().map(|&row| codes[row as usize]).collect(), levels: *levels }
-            }
+            Feature::Category { codes, levels } => Feature::Category {
+                codes: rows.iter().map(|&row| codes[row as usize]).collect(),
+                levels: *levels,
+            },
         };
-        Features { rows: rows.len(), columns: self.columns.iter().map(take).collect(), matrix: None }
+        Features {
+            rows: rows.len(),
+            columns: self.columns.iter().map(take).collect(),
+            matrix: None,
+        }
     }
 }

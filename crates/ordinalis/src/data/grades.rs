@@ -42,10 +42,14 @@ impl Span {
 
 impl Grades {
     /// Grades given as positions on the scale, with `None` for an ungraded item.
-    pub fn from_positions(scale: Scale, positions: impl IntoIterator<Item = Option<usize>>) -> Result<Self> {
+    pub fn from_positions(
+        scale: Scale,
+        positions: impl IntoIterator<Item = Option<usize>>,
+    ) -> Result<Self> {
         let span = |(row, position): (usize, Option<usize>)| match position {
             Some(position) if position >= scale.len() => {
-                Err(Error::data(format!("position {position} is past the scale {scale}")).at_row(row))
+                Err(Error::data(format!("position {position} is past the scale {scale}"))
+                    .at_row(row))
             }
             _ => Ok(position.map(|position| Span::exact(position as u16))),
         };
@@ -94,19 +98,24 @@ fn parse_span(cell: &str, scale: &Scale, position: impl Fn(&str) -> Option<u16>)
     }
     match cell.split_once(INTERVAL).and_then(|(low, high)| position(low).zip(position(high))) {
         Some((low, high)) if low <= high => Ok(Span { low, high }),
-        Some(_) => Err(Error::data(format!("interval {} runs against the scale {scale}", quoted(cell)))
-            .with_hint("write the lower grade first")),
-        None => Err(Error::data(format!("grade {} is not on the scale {scale}", quoted(cell))).with_hints(
-            "add it to --order when fitting, or leave the cell empty for an ungraded item",
-            "add it to grades=, or use a missing value for an ungraded item",
-        )),
+        Some(_) => {
+            Err(Error::data(format!("interval {} runs against the scale {scale}", quoted(cell)))
+                .with_hint("write the lower grade first"))
+        }
+        None => Err(Error::data(format!("grade {} is not on the scale {scale}", quoted(cell)))
+            .with_hints(
+                "add it to --order when fitting, or leave the cell empty for an ungraded item",
+                "add it to grades=, or use a missing value for an ungraded item",
+            )),
     }
 }
 
 fn numeric_scale(table: &Table, column: &Column, text: &Text) -> Result<Scale> {
     let blame = |error: Error| table.origin().blame(error).in_column(column.name());
     let levels = text.used_levels();
-    let ends = || levels.iter().flat_map(|&(row, cell)| cell.splitn(2, INTERVAL).map(move |end| (row, end)));
+    let ends = || {
+        levels.iter().flat_map(|&(row, cell)| cell.splitn(2, INTERVAL).map(move |end| (row, end)))
+    };
     if ends().all(|(_, end)| label_number(end).is_none()) && !levels.is_empty() {
         return Err(blame(unordered(ends().map(|(_, end)| end))));
     }
@@ -115,7 +124,9 @@ fn numeric_scale(table: &Table, column: &Column, text: &Text) -> Result<Scale> {
         match label_number(end) {
             Some(value) if (2.0 * value).fract() == 0.0 => values.push(value + 0.0),
             Some(_) => return Err(table.blame_cell(row, column, continuous(end))),
-            None => return Err(table.blame_cell(row, column, unordered(ends().map(|(_, end)| end)))),
+            None => {
+                return Err(table.blame_cell(row, column, unordered(ends().map(|(_, end)| end))));
+            }
         }
     }
     values.sort_by(f64::total_cmp);
@@ -129,23 +140,33 @@ fn numeric_scale(table: &Table, column: &Column, text: &Text) -> Result<Scale> {
 
 fn unordered<'t>(labels: impl Iterator<Item = &'t str>) -> Error {
     let mut seen = HashSet::new();
-    let labels: Vec<&str> = labels.map(str::trim).filter(|label| seen.insert(plain_spelling(label))).collect();
+    let labels: Vec<&str> =
+        labels.map(str::trim).filter(|label| seen.insert(plain_spelling(label))).collect();
     let example = &labels[..labels.len().min(10)];
-    Error::data(format!("the grades {} are text, so their order is unknown", listed(&labels))).with_hints(
-        format!("list them from lowest to highest, as in --order {}", quoted(&example.join(","))),
-        format!("list them from lowest to highest, as in grades=[{}]", listed(example)),
-    )
-}
-
-fn continuous(label: &str) -> Error {
-    Error::data(format!("{label} is not a multiple of 0.5, so these look like continuous values, not grades"))
+    Error::data(format!("the grades {} are text, so their order is unknown", listed(&labels)))
         .with_hints(
-            "round them into grades, or declare the scale with --order",
-            "round them into grades, or declare the scale with grades=",
+            format!(
+                "list them from lowest to highest, as in --order {}",
+                quoted(&example.join(","))
+            ),
+            format!("list them from lowest to highest, as in grades=[{}]", listed(example)),
         )
 }
 
+fn continuous(label: &str) -> Error {
+    Error::data(format!(
+        "{label} is not a multiple of 0.5, so these look like continuous values, not grades"
+    ))
+    .with_hints(
+        "round them into grades, or declare the scale with --order",
+        "round them into grades, or declare the scale with grades=",
+    )
+}
+
 pub(super) fn one_grade(label: &str) -> Error {
-    Error::data(format!("every graded item has the grade {}: one class leaves nothing to learn", quoted(label)))
-        .with_hint("grade items from at least two grades")
+    Error::data(format!(
+        "every graded item has the grade {}: one class leaves nothing to learn",
+        quoted(label)
+    ))
+    .with_hint("grade items from at least two grades")
 }

@@ -42,7 +42,9 @@ impl Incidence {
         let mut next = starts.clone();
         let mut edges = vec![Edge::default(); 2 * left.len()];
         for ((&left, &right), id) in left.iter().zip(right).zip((0..).step_by(2)) {
-            for (item, edge) in [(left, Edge { other: right, id }), (right, Edge { other: left, id: id + 1 })] {
+            for (item, edge) in
+                [(left, Edge { other: right, id }), (right, Edge { other: left, id: id + 1 })]
+            {
                 edges[next[item as usize] as usize] = edge;
                 next[item as usize] += 1;
             }

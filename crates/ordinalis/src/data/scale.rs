@@ -49,7 +49,8 @@ impl Scale {
             return Err(Error::setting("a scale needs two grades or more, not one class or none"));
         }
         if labels.len() > Self::MAX_GRADES {
-            let fault = format!("{} grades are more than the limit of {}", labels.len(), Self::MAX_GRADES);
+            let fault =
+                format!("{} grades are more than the limit of {}", labels.len(), Self::MAX_GRADES);
             return Err(Error::data(fault).with_hint("round the values into fewer grades"));
         }
         let mut seen = HashSet::new();
@@ -58,7 +59,10 @@ impl Scale {
                 return Err(Error::setting("a grade's label cannot be empty"));
             }
             if !seen.insert(label) {
-                return Err(Error::setting(format!("grade {} is on the scale twice", quoted(label))));
+                return Err(Error::setting(format!(
+                    "grade {} is on the scale twice",
+                    quoted(label)
+                )));
             }
         }
         Ok(Self { labels, numeric: false })
@@ -84,7 +88,10 @@ impl Scale {
         let exact: HashMap<&str, u16> = self.labels.iter().map(String::as_str).zip(0..).collect();
         let mut loose = HashMap::new();
         for (label, position) in self.labels.iter().zip(0..) {
-            loose.entry(plain_spelling(label)).and_modify(|taken| *taken = None).or_insert(Some(position));
+            loose
+                .entry(plain_spelling(label))
+                .and_modify(|taken| *taken = None)
+                .or_insert(Some(position));
         }
         move |cell| exact.get(cell).copied().or_else(|| *loose.get(&plain_spelling(cell))?)
     }
@@ -97,7 +104,9 @@ pub(super) fn plain_spelling(label: &str) -> String {
 impl fmt::Display for Scale {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self.labels.as_slice() {
-            [first, second, .., last] if self.len() > 12 => write!(f, "{first} < {second} < ... < {last}"),
+            [first, second, .., last] if self.len() > 12 => {
+                write!(f, "{first} < {second} < ... < {last}")
+            }
             labels => f.write_str(&labels.join(" < ")),
         }
     }

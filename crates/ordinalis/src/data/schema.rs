@@ -47,14 +47,19 @@ impl Schema {
             if matches!(column.cells, Cells::Numbers(_)) && !declared {
                 return Ok(Field { name, kind: FeatureKind::Number, levels: Vec::new() });
             }
-            let levels = sorted_levels(column, declared).map_err(|error| table.origin().blame(error))?;
+            let levels =
+                sorted_levels(column, declared).map_err(|error| table.origin().blame(error))?;
             Ok(Field { name, kind: FeatureKind::Category, levels })
         };
         Ok(Self { fields: table.columns().iter().map(field).collect::<Result<_>>()? })
     }
 
     /// Finds each feature by name. A category that the schema lacks counts as missing, with a notice.
-    pub(crate) fn encode<'t>(&self, table: &'t Table, notices: &mut Vec<Notice>) -> Result<Features<'t>> {
+    pub(crate) fn encode<'t>(
+        &self,
+        table: &'t Table,
+        notices: &mut Vec<Notice>,
+    ) -> Result<Features<'t>> {
         let found = table.select(self.fields.iter().map(|field| field.name.as_str()))?;
         let mut unseen = Vec::new();
         let mut columns = Vec::with_capacity(found.len());
@@ -65,14 +70,20 @@ impl Schema {
             });
         }
         if !unseen.is_empty() {
-            notices.push(Notice::note(format!("categories not seen in training count as missing: {}", unseen.join("; "))));
+            notices.push(Notice::note(format!(
+                "categories not seen in training count as missing: {}",
+                unseen.join("; ")
+            )));
         }
         let as_given = self.fields.len() == table.columns().len()
-            && (self.fields.iter().zip(table.columns()))
-                .all(|(field, column)| field.name == column.name() && field.kind == FeatureKind::Number);
-        let features = Features { rows: table.rows(), columns, matrix: table.matrix.filter(|_| as_given) };
+            && (self.fields.iter().zip(table.columns())).all(|(field, column)| {
+                field.name == column.name() && field.kind == FeatureKind::Number
+            });
+        let features =
+            Features { rows: table.rows(), columns, matrix: table.matrix.filter(|_| as_given) };
         if let Some((row, index)) = first_infinity(&features) {
-            let error = Error::data("the value is infinite").with_hint("use a finite number, or leave the cell empty");
+            let error = Error::data("the value is infinite")
+                .with_hint("use a finite number, or leave the cell empty");
             return Err(table.blame_cell(row, found[index], error));
         }
         Ok(features)
@@ -80,12 +91,20 @@ impl Schema {
 }
 
 impl Field {
-    fn encode_categories(&self, column: &Column, unseen: &mut Vec<String>) -> Result<Feature<'static>> {
+    fn encode_categories(
+        &self,
+        column: &Column,
+        unseen: &mut Vec<String>,
+    ) -> Result<Feature<'static>> {
         // A category that is a number may come back in another spelling, such as 3.0 for 3.
         let as_number = |label: &str| label_number(label).map(number_label);
         let exact: HashMap<&str, u32> = self.levels.iter().map(String::as_str).zip(0..).collect();
-        let numbers: HashMap<String, u32> =
-            self.levels.iter().zip(0..).filter_map(|(level, code)| Some((as_number(level)?, code))).collect();
+        let numbers: HashMap<String, u32> = self
+            .levels
+            .iter()
+            .zip(0..)
+            .filter_map(|(level, code)| Some((as_number(level)?, code)))
+            .collect();
         let mut unknown = Vec::new();
         let codes = column.as_text().translate(MISSING, |_, cell| {
             let code = exact.get(cell).or_else(|| numbers.get(&as_number(cell)?));
@@ -111,7 +130,10 @@ fn sorted_levels(column: &Column, declared: bool) -> Result<Vec<String>> {
     let filled = text.codes.iter().filter(|&&code| code != MISSING).count();
     if !declared && levels.len() >= FEWEST_TO_REFUSE && 10 * levels.len() > 9 * filled {
         let name = column.name();
-        let fault = format!("{} of its {filled} values differ, so it is not a column of categories", levels.len());
+        let fault = format!(
+            "{} of its {filled} values differ, so it is not a column of categories",
+            levels.len()
+        );
         return Err(Error::data(fault).in_column(name).with_hints(
             format!("use --id {0} if it names the items, or --ignore {0}", quoted(name)),
             "drop the column, or name it in categorical= if it does hold categories",
@@ -119,7 +141,9 @@ fn sorted_levels(column: &Column, declared: bool) -> Result<Vec<String>> {
     }
     levels.sort_by_cached_key(|level| (level.to_lowercase(), *level));
     if levels.iter().all(|level| label_number(level).is_some()) {
-        levels.sort_by(|a, b| label_number(a).partial_cmp(&label_number(b)).expect("both are finite"));
+        levels.sort_by(|a, b| {
+            label_number(a).partial_cmp(&label_number(b)).expect("both are finite")
+        });
     }
     Ok(levels.into_iter().map(str::to_owned).collect())
 }
@@ -128,7 +152,8 @@ fn sorted_levels(column: &Column, declared: bool) -> Result<Vec<String>> {
 fn first_infinity(features: &Features) -> Option<(usize, usize)> {
     const CHUNK: usize = 1 << 16;
     // No early exit, so that the loop is vectorised.
-    let any_infinite = |values: &[f64]| values.iter().fold(false, |found, value| found | value.is_infinite());
+    let any_infinite =
+        |values: &[f64]| values.iter().fold(false, |found, value| found | value.is_infinite());
     if features.matrix.is_some_and(|matrix| !matrix.par_chunks(CHUNK).any(any_infinite)) {
         return None;
     }

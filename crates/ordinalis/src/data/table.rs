@@ -62,7 +62,8 @@ impl<'a> Table<'a> {
         let mut names = HashSet::new();
         for column in &columns {
             if column.len() != rows {
-                let fault = format!("it has {} rows, but the first column has {rows}", column.len());
+                let fault =
+                    format!("it has {} rows, but the first column has {rows}", column.len());
                 return Err(Error::data(fault).in_column(column.name()));
             }
             if !names.insert(column.name()) {
@@ -124,8 +125,12 @@ impl<'a> Table<'a> {
     }
 
     /// Looks up many columns at once, in time linear in their number.
-    pub(super) fn select<'n>(&self, names: impl Iterator<Item = &'n str>) -> Result<Vec<&Column<'a>>> {
-        let by_name: HashMap<_, _> = self.columns.iter().map(|column| (column.name(), column)).collect();
+    pub(super) fn select<'n>(
+        &self,
+        names: impl Iterator<Item = &'n str>,
+    ) -> Result<Vec<&Column<'a>>> {
+        let by_name: HashMap<_, _> =
+            self.columns.iter().map(|column| (column.name(), column)).collect();
         names.map(|name| by_name.get(name).copied().ok_or_else(|| self.no_column(name))).collect()
     }
 
@@ -137,7 +142,11 @@ impl<'a> Table<'a> {
                 let parse = |row, cell: &str| {
                     label_number(cell).ok_or_else(|| {
                         let error = Error::data(format!("{} is not a number", quoted(cell)));
-                        self.blame_cell(row, column, error.with_hint("correct the cell, or leave it empty"))
+                        self.blame_cell(
+                            row,
+                            column,
+                            error.with_hint("correct the cell, or leave it empty"),
+                        )
                     })
                 };
                 Ok(Numbers::new(text.translate(f64::NAN, parse)?))
@@ -151,6 +160,7 @@ impl<'a> Table<'a> {
 
     fn no_column(&self, name: &str) -> Error {
         let hint = format!("its columns are {}", listed(self.columns.iter().map(Column::name)));
-        self.origin.blame(Error::data(format!("there is no column {}", quoted(name))).with_hint(hint))
+        self.origin
+            .blame(Error::data(format!("there is no column {}", quoted(name))).with_hint(hint))
     }
 }

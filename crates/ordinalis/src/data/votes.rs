@@ -35,7 +35,11 @@ impl Vote {
     }
 
     fn check(&self) -> Result<()> {
-        let counts = [("left_votes", self.left_votes), ("right_votes", self.right_votes), ("ties", self.ties)];
+        let counts = [
+            ("left_votes", self.left_votes),
+            ("right_votes", self.right_votes),
+            ("ties", self.ties),
+        ];
         for (name, count) in counts {
             if !(count.is_finite() && count >= 0.0) {
                 let found = if count.is_nan() { "missing".into() } else { count.to_string() };
@@ -44,7 +48,8 @@ impl Vote {
             }
         }
         if self.left == self.right {
-            return Err(Error::data("an item is compared with itself").with_hint("correct or remove this pair"));
+            return Err(Error::data("an item is compared with itself")
+                .with_hint("correct or remove this pair"));
         }
         Ok(())
     }
@@ -64,7 +69,10 @@ impl Votes {
     }
 
     /// Collects the rows of a table, some of which may have been dropped.
-    pub(super) fn checked(rows: impl Iterator<Item = Result<Option<Vote>>>, origin: &Origin) -> Result<Self> {
+    pub(super) fn checked(
+        rows: impl Iterator<Item = Result<Option<Vote>>>,
+        origin: &Origin,
+    ) -> Result<Self> {
         let mut pairs = Vec::with_capacity(rows.size_hint().0);
         for (row, pair) in rows.enumerate() {
             if let Some(pair) = pair? {

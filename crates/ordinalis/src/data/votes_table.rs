@@ -21,7 +21,9 @@ impl Ids {
         for row in 0..table.rows() {
             let fault = match column.label(row) {
                 None => "the id is missing".to_owned(),
-                Some(id) if rows.contains_key(&*id) => format!("an earlier item has the id {} too", quoted(&id)),
+                Some(id) if rows.contains_key(&*id) => {
+                    format!("an earlier item has the id {} too", quoted(&id))
+                }
                 Some(id) => {
                     rows.insert(id.into_owned(), row);
                     continue;
@@ -42,7 +44,8 @@ impl Ids {
     pub(super) fn resolve(&self, table: &Table, column: &Column) -> Result<Vec<Option<usize>>> {
         let text = column.as_text();
         if let Some(row) = (0..table.rows()).find(|&row| text.get(row).is_none()) {
-            let error = Error::data("the id is missing").with_hint("name an item, or remove this row");
+            let error =
+                Error::data("the id is missing").with_hint("name an item, or remove this row");
             return Err(table.blame_cell(row, column, error));
         }
         text.translate(None, |row, id| match self.rows.get(id) {
@@ -68,27 +71,41 @@ impl Votes {
     /// - `left,right,winner`, where the winner is `left`, `right`, `tie` or one of the two ids;
     /// - `winner,loser`.
     pub fn from_table(table: &Table, ids: &Ids) -> Result<Self> {
-        let find = |name: &str| table.columns().iter().find(|column| column.name().eq_ignore_ascii_case(name));
+        let find = |name: &str| {
+            table.columns().iter().find(|column| column.name().eq_ignore_ascii_case(name))
+        };
         let read = |left, right, counts: &dyn Fn(usize) -> Result<[f64; 3]>| {
             let ends = ids.resolve(table, left)?.into_iter().zip(ids.resolve(table, right)?);
             let pairs = ends.enumerate().map(|(row, (left, right))| {
                 let [left_votes, right_votes, ties] = counts(row)?;
-                Ok(left.zip(right).map(|(left, right)| Vote { left, right, left_votes, right_votes, ties }))
+                Ok(left.zip(right).map(|(left, right)| Vote {
+                    left,
+                    right,
+                    left_votes,
+                    right_votes,
+                    ties,
+                }))
             });
             Self::checked(pairs, table.origin())
         };
         match ["left", "right", "left_votes", "right_votes", "winner", "loser"].map(find) {
             [Some(left), Some(right), Some(left_votes), Some(right_votes), None, None] => {
-                let (left_votes, right_votes) = (table.as_numbers(left_votes)?, table.as_numbers(right_votes)?);
-                let ties = find("ties").or(find("tie")).map(|ties| table.as_numbers(ties)).transpose()?;
+                let (left_votes, right_votes) =
+                    (table.as_numbers(left_votes)?, table.as_numbers(right_votes)?);
+                let ties =
+                    find("ties").or(find("tie")).map(|ties| table.as_numbers(ties)).transpose()?;
                 let ties = |row| ties.as_ref().map_or(0.0, |ties| ties.get(row));
                 read(left, right, &|row| Ok([left_votes.get(row), right_votes.get(row), ties(row)]))
             }
             [Some(left), Some(right), None, None, Some(winner), _] => read(left, right, &|row| {
-                let [left, right, named] = [left, right, winner].map(|column| column.label(row).unwrap_or_default());
-                single_vote(&left, &right, &named).map_err(|error| table.blame_cell(row, winner, error))
+                let [left, right, named] =
+                    [left, right, winner].map(|column| column.label(row).unwrap_or_default());
+                single_vote(&left, &right, &named)
+                    .map_err(|error| table.blame_cell(row, winner, error))
             }),
-            [None, None, None, None, Some(winner), Some(loser)] => read(winner, loser, &|_| Ok([1.0, 0.0, 0.0])),
+            [None, None, None, None, Some(winner), Some(loser)] => {
+                read(winner, loser, &|_| Ok([1.0, 0.0, 0.0]))
+            }
             _ => {
                 let found = listed(table.columns().iter().map(Column::name));
                 let error = Error::data(format!("the columns {found} are not one form of a pairs table"))
@@ -101,15 +118,24 @@ impl Votes {
 
 /// The counts (left, right, tie) that one `winner` cell stands for.
 fn single_vote(left: &str, right: &str, winner: &str) -> Result<[f64; 3]> {
-    let by_word = ["left", "right", "tie"].iter().position(|word| word.eq_ignore_ascii_case(winner));
+    let by_word =
+        ["left", "right", "tie"].iter().position(|word| word.eq_ignore_ascii_case(winner));
     let by_id = [left, right].iter().position(|&id| id == winner);
     match (by_word, by_id) {
         (Some(word), Some(id)) if word != id => {
             Err(Error::data(format!("{} could be a side or the id of an item", quoted(winner)))
                 .with_hint("rename the item, or use the columns winner,loser"))
         }
-        (Some(side), _) | (_, Some(side)) => Ok(std::array::from_fn(|index| f64::from(index == side))),
-        (None, None) => Err(Error::data(format!("{} names neither item of this pair", quoted(winner)))
-            .with_hint(format!("write left, right, tie, {} or {}", quoted(left), quoted(right)))),
+        (Some(side), _) | (_, Some(side)) => {
+            Ok(std::array::from_fn(|index| f64::from(index == side)))
+        }
+        (None, None) => {
+            Err(Error::data(format!("{} names neither item of this pair", quoted(winner)))
+                .with_hint(format!(
+                    "write left, right, tie, {} or {}",
+                    quoted(left),
+                    quoted(right)
+                )))
+        }
     }
 }

@@ -1,6 +1,8 @@
 //! The learners. Each is a module with settings, a fitted model, and one line in the list below.
 
+mod calibrate;
 mod design;
+mod encoding;
 mod forecast;
 mod linear;
 mod neighbors;
@@ -25,8 +27,20 @@ pub(crate) struct Task<'a> {
     pub(crate) schema: &'a Schema,
     pub(crate) features: &'a Features<'a>,
     pub(crate) evidence: &'a Evidence,
-    pub(crate) seed: u64,
     pub(crate) progress: &'a Progress,
+}
+
+impl Task<'_> {
+    /// Refuses votes without grades, on behalf of a learner that cannot make scores from them.
+    fn require_grades(&self, learner: &str) -> Result<()> {
+        if self.evidence.has_grades() {
+            return Ok(());
+        }
+        Err(Error::data(format!("the {learner} model needs grades, and there are only votes"))
+            .with_hint(
+                "grade a few items, or use the linear model, which gives scores from votes alone",
+            ))
+    }
 }
 
 /// What a learner's settings can do.

@@ -25,15 +25,24 @@ impl Model {
     /// Reads what [`to_json`](Self::to_json) wrote, and checks that its parts fit together.
     pub fn from_json(json: &str) -> Result<Self> {
         // The version comes first: a later format may not parse as this one.
-        let header: Document<serde::de::IgnoredAny> = serde_json::from_str(json).map_err(damaged_model)?;
+        let header: Document<serde::de::IgnoredAny> =
+            serde_json::from_str(json).map_err(damaged_model)?;
         ensure_intact(header.format == FORMAT, "it is another kind of file")?;
         if header.version > VERSION {
-            let fault = format!("the model has format version {}, but this release reads up to {VERSION}", header.version);
+            let fault = format!(
+                "the model has format version {}, but this release reads up to {VERSION}",
+                header.version
+            );
             return Err(Error::new(ErrorKind::ModelFile, fault).with_hint("upgrade ordinalis"));
         }
         let parts = serde_json::from_str::<Document<Parts>>(json).map_err(damaged_model)?.model;
-        ensure_intact(parts.settings.learner.name() == parts.fitted.name(), "its settings are another model's")?;
-        parts.fitted.validate(&parts.features, parts.scale.as_ref().map_or(0, |scale| scale.len()))?;
+        ensure_intact(
+            parts.settings.learner.name() == parts.fitted.name(),
+            "its settings are another model's",
+        )?;
+        parts
+            .fitted
+            .validate(&parts.features, parts.scale.as_ref().map_or(0, |scale| scale.len()))?;
         Ok(Self(parts))
     }
 }

@@ -5,6 +5,8 @@ mod predictions;
 mod settings;
 mod summary;
 
+use std::collections::HashSet;
+
 use serde::{Deserialize, Serialize};
 
 pub use predictions::Predictions;
@@ -51,10 +53,16 @@ impl Model {
         let schema = Schema::infer(&data.items, &settings.categorical)?;
         let features = schema.encode(&data.items, &mut notices)?;
         let evidence = Evidence::of(data);
-        let scale = data.grades.as_ref().filter(|_| evidence.has_grades()).map(|grades| grades.scale().clone());
-        notices.extend(evidence.notices(scale.as_ref()));
-        let task = Task { schema: &schema, features: &features, evidence: &evidence, seed: settings.seed, progress };
+        let scale = data
+            .grades
+            .as_ref()
+            .filter(|_| evidence.has_grades())
+            .map(|grades| grades.scale().clone());
+        notices.extend(evidence.notices(scale.as_ref(), !schema.fields.is_empty()));
+        let task = Task { schema: &schema, features: &features, evidence: &evidence, progress };
         let fitted = settings.learner.fit(&task, &mut notices)?;
+        let mut seen = HashSet::new();
+        notices.retain(|notice| seen.insert(notice.message.clone()));
         Ok(Self(Parts {
             settings: settings.clone(),
             scale,
@@ -77,7 +85,11 @@ impl Model {
         let mut notices = Vec::new();
         let features = self.0.features.encode(items, &mut notices)?;
         let forecast = self.0.fitted.forecast(&features, progress)?;
-        let graded = self.0.scale.clone().map(|scale| (scale, decide(&forecast, self.0.settings.decide.as_ref())));
+        let graded = self
+            .0
+            .scale
+            .clone()
+            .map(|scale| (scale, decide(&forecast, self.0.settings.decide.as_ref())));
         Ok(Predictions::new(forecast, graded, notices))
     }
 

@@ -14,7 +14,11 @@ pub struct Predictions {
 }
 
 impl Predictions {
-    pub(super) fn new(forecast: Forecast, graded: Option<(Scale, Vec<u16>)>, notices: Vec<Notice>) -> Self {
+    pub(super) fn new(
+        forecast: Forecast,
+        graded: Option<(Scale, Vec<u16>)>,
+        notices: Vec<Notice>,
+    ) -> Self {
         Self { forecast, graded, notices }
     }
 
@@ -28,7 +32,10 @@ impl Predictions {
     pub fn ranks(&self) -> Vec<usize> {
         let mut descending = self.scores().to_vec();
         descending.sort_by(|a, b| b.total_cmp(a));
-        self.scores().iter().map(|score| 1 + descending.partition_point(|other| other > score)).collect()
+        self.scores()
+            .iter()
+            .map(|score| 1 + descending.partition_point(|other| other > score))
+            .collect()
     }
 
     /// Each item's grade, as a position on the scale.
@@ -39,7 +46,10 @@ impl Predictions {
     /// Each item's grade, as its label.
     pub fn labels(&self) -> Result<Vec<&str>> {
         let (scale, positions) = self.graded()?;
-        Ok(positions.iter().map(|&position| scale.labels()[usize::from(position)].as_str()).collect())
+        Ok(positions
+            .iter()
+            .map(|&position| scale.labels()[usize::from(position)].as_str())
+            .collect())
     }
 
     /// The probability of each grade, lowest first, one item after another.
@@ -55,7 +65,10 @@ impl Predictions {
 
     fn graded(&self) -> Result<&(Scale, Vec<u16>)> {
         self.graded.as_ref().ok_or_else(|| {
-            Error::data("this model saw votes but no grades, so it gives scores and ranks, not grades").with_hints(
+            Error::data(
+                "this model saw votes but no grades, so it gives scores and ranks, not grades",
+            )
+            .with_hints(
                 "grade a few items and fit again with --grade",
                 "use the scores, or grade a few items and fit again",
             )

@@ -36,8 +36,8 @@ impl Settings {
     /// Reads one flat JSON object such as `{"model": "linear", "penalty": "auto"}`. What it leaves
     /// out, or sets to null, keeps its default. The command line and Python both come through here.
     pub fn from_json(json: &str) -> Result<Self> {
-        let mut given: Map<String, Value> =
-            serde_json::from_str(json).map_err(|error| Error::setting(format!("unreadable settings: {error}")))?;
+        let mut given: Map<String, Value> = serde_json::from_str(json)
+            .map_err(|error| Error::setting(format!("unreadable settings: {error}")))?;
         let learner = match given.shift_remove("model") {
             Some(Value::String(name)) => Learner::named(&name)?,
             None | Some(Value::Null) => Learner::default(),
@@ -49,13 +49,19 @@ impl Settings {
         // One at a time, so that an error can name the setting at fault.
         for (name, value) in given {
             if !merged.contains_key(&name) {
-                let known = merged.keys().filter(|known| *known != "model").cloned().collect::<Vec<_>>().join(", ");
+                let known = merged
+                    .keys()
+                    .filter(|known| *known != "model")
+                    .cloned()
+                    .collect::<Vec<_>>()
+                    .join(", ");
                 let fault = format!("the {model} model has no setting {}", listed([&name]));
                 return Err(Error::setting(fault).with_hint(format!("its settings are {known}")));
             }
             if !value.is_null() {
                 merged.insert(name.clone(), value.clone());
-                settings = parse(&merged).map_err(|why| Error::setting(format!("{name} cannot be {value}: {why}")))?;
+                settings = parse(&merged)
+                    .map_err(|why| Error::setting(format!("{name} cannot be {value}: {why}")))?;
             }
         }
         settings.learner.check()?;

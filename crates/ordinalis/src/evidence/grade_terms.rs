@@ -1,0 +1,176 @@
+//! The negative log-likelihood of grades, and its derivatives.
+
+use rayon::prelude::*;
+
+use super::Observed;
+use super::cumulative::padded;
+use crate::num::newton::Curve;
+use crate::num::{Symmetric, add_to, exp, ln, sum, vectorized};
+
+/// How many terms go through the vector kernel at a time.
+pub(super) const BATCH: usize = 128;
+/// How many terms one thread takes at a time.
+pub(super) const CHUNK: usize = 32 * BATCH;
+
+/// One observation's derivatives that involve its item's score.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct GradeTerm {
+    pub(super) slope: f64,
+    /// The second derivatives by the score and by the threshold below, and above, the grade. Only
+    /// their differences matter to the loss, so the score's own is minus their sum.
+    pub(super) cross: [f64; 2],
+}
+
+/// What one bound contributes. `beyond` is how far the score is on its wrong side.
+struct Bound {
+    /// The loss is `excess + ln(factor)`, which lets two bounds share one logarithm.
+    excess: f64,
+    factor: f64,
+    slope: f64,
+    curvature: f64,
+}
+
+#[inline(always)]
+fn bound(beyond: f64) -> Bound {
+    let small = exp(-beyond.abs());
+    let inverse = 1.0 / (1.0 + small);
+    let (excess, slope) = if beyond > 0.0 { (beyond, inverse) } else { (0.0, small * inverse) };
+    Bound { excess, factor: 1.0 + small, slope, curvature: small * inverse * inverse }
+}
+
+/// A batch of observations by column: the distances from each score to its two thresholds.
+struct Batch {
+    lower: [f64; BATCH],
+    upper: [f64; BATCH],
+    weight: [f64; BATCH],
+}
+
+impl Batch {
+    #[inline(always)]
+    fn gather(observed: &[Observed], scores: &[f64], bounds: &[f64]) -> Self {
+        let mut batch = Self { lower: [-1.0; BATCH], upper: [1.0; BATCH], weight: [0.0; BATCH] };
+        for (at, one) in (0..BATCH).zip(observed) {
+            let score = scores[one.item as usize];
+            batch.lower[at] = bounds[usize::from(one.span.low)] - score;
+            batch.upper[at] = bounds[usize::from(one.span.high) + 1] - score;
+            batch.weight[at] = one.weight;
+        }
+        batch
+    }
+}
+
+/// The loss and its derivatives by the thresholds; those that involve scores go to `terms`.
+///
+/// With `l` and `u` the distances to the thresholds below and above, the probability is
+/// `F(u) (1 - F(l)) (1 - e^(l - u))`. Its logarithm is a sum of three terms, exact in both tails.
+pub(super) fn evaluate(
+    observed: &[Observed],
+    scores: &[f64],
+    thresholds: &[f64],
+    terms: &mut [GradeTerm],
+) -> (f64, Curve) {
+    let bounds = padded(thresholds);
+    let chunk = CHUNK.max(observed.len().div_ceil(64));
+    let parts: Vec<Sums> = (observed.par_chunks(chunk).zip(terms.par_chunks_mut(chunk)))
+        .map(|(observed, terms)| {
+            let mut sums = Sums::zeros(bounds.len());
+            for (observed, terms) in observed.chunks(BATCH).zip(terms.chunks_mut(BATCH)) {
+                vectorized(
+                    #[inline(always)]
+                    || sums.add_batch(observed, &Batch::gather(observed, scores, &bounds), terms),
+                );
+            }
+            sums
+        })
+        .collect();
+    let total = parts.into_iter().fold(Sums::zeros(bounds.len()), Sums::merge);
+    (total.loss, total.into_curve())
+}
+
+/// Sums by padded threshold, so that the lowest and highest grades need no branch.
+struct Sums {
+    loss: f64,
+    gradient: Vec<f64>,
+    diagonal: Vec<f64>,
+    /// By grade: the coupling of its two thresholds.
+    adjacent: Vec<f64>,
+    /// The couplings of thresholds further apart, which intervals make: upper, lower, value.
+    distant: Vec<(usize, usize, f64)>,
+}
+
+impl Sums {
+    fn zeros(bounds: usize) -> Self {
+        let zeros = vec![0.0; bounds];
+        Self {
+            loss: 0.0,
+            gradient: zeros.clone(),
+            diagonal: zeros.clone(),
+            adjacent: zeros,
+            distant: Vec::new(),
+        }
+    }
+
+    #[inline(always)]
+    fn add_batch(&mut self, observed: &[Observed], batch: &Batch, terms: &mut [GradeTerm]) {
+        let [mut loss, mut push, mut stiffness] = [[0.0; BATCH]; 3];
+        let [mut slopes, mut curvatures] = [[[0.0; BATCH]; 2]; 2];
+        for at in 0..BATCH {
+            let (below, above, weight) =
+                (bound(batch.lower[at]), bound(-batch.upper[at]), batch.weight[at]);
+            let overlap = exp(batch.lower[at] - batch.upper[at]);
+            // Thresholds that rounding has merged get a huge loss rather than an undefined one.
+            let inverse_width = 1.0 / (1.0 - overlap).max(1e-100);
+            loss[at] = weight
+                * (below.excess + above.excess + ln(below.factor * above.factor * inverse_width));
+            push[at] = weight * overlap * inverse_width;
+            stiffness[at] = push[at] * inverse_width;
+            [slopes[0][at], slopes[1][at]] = [weight * below.slope, weight * above.slope];
+            [curvatures[0][at], curvatures[1][at]] =
+                [weight * below.curvature, weight * above.curvature];
+        }
+        self.loss += sum(&loss);
+        for ((at, one), term) in (0..BATCH).zip(observed).zip(terms) {
+            let (lower, upper) = (usize::from(one.span.low), usize::from(one.span.high) + 1);
+            *term = GradeTerm {
+                slope: slopes[1][at] - slopes[0][at],
+                cross: [-curvatures[0][at], -curvatures[1][at]],
+            };
+            self.gradient[lower] += slopes[0][at] + push[at];
+            self.gradient[upper] -= slopes[1][at] + push[at];
+            self.diagonal[lower] += curvatures[0][at] + stiffness[at];
+            self.diagonal[upper] += curvatures[1][at] + stiffness[at];
+            if one.span.is_exact() {
+                self.adjacent[lower] -= stiffness[at];
+            } else {
+                self.distant.push((upper, lower, -stiffness[at]));
+            }
+        }
+    }
+
+    fn merge(mut self, other: Self) -> Self {
+        self.loss += other.loss;
+        add_to(&mut self.gradient, &other.gradient);
+        add_to(&mut self.diagonal, &other.diagonal);
+        add_to(&mut self.adjacent, &other.adjacent);
+        self.distant.extend(other.distant);
+        self
+    }
+
+    /// Drops the two infinite thresholds.
+    fn into_curve(self) -> Curve {
+        let count = self.gradient.len() - 2;
+        let adjacent = (0..=count).map(|lower| (lower + 1, lower, self.adjacent[lower]));
+        let couplings = adjacent.chain(self.distant.iter().copied());
+        let finite = couplings.filter(|&(upper, lower, _)| lower > 0 && upper <= count);
+        let mut first_columns: Vec<usize> = (0..count).collect();
+        for (upper, lower, _) in finite.clone() {
+            first_columns[upper - 1] = first_columns[upper - 1].min(lower - 1);
+        }
+        let mut hessian = Symmetric::zeros(first_columns);
+        for (upper, lower, value) in finite.chain((1..=count).map(|at| (at, at, self.diagonal[at])))
+        {
+            *hessian.at(upper - 1, lower - 1) += value;
+        }
+        Curve { gradient: self.gradient[1..=count].to_vec(), hessian }
+    }
+}

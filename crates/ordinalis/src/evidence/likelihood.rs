@@ -1,0 +1,158 @@
+//! The likelihood that every learner shares, and the parameters that it has besides the scores.
+
+use std::borrow::Cow;
+
+use super::observed::estimable;
+use super::vote_terms::PARAMETERS;
+use super::{Cumulative, Evidence, Observed, Pairs, VoteModel};
+use crate::error::{Result, ensure_setting};
+use crate::num::{logistic, logit};
+
+/// What the user has fixed about the votes; `None` is fitted.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct VoteSettings {
+    pub(crate) sharpness: Option<f64>,
+    pub(crate) lapse: Option<f64>,
+}
+
+impl VoteSettings {
+    pub(crate) fn check(self) -> Result<()> {
+        let positive = |sharpness: f64| sharpness.is_finite() && sharpness > 0.0;
+        ensure_setting(self.sharpness.is_none_or(positive), "sharpness", "above 0")?;
+        ensure_setting(
+            self.lapse.is_none_or(|lapse| (0.0..1.0).contains(&lapse)),
+            "lapse",
+            "at least 0 and below 1",
+        )
+    }
+
+    /// With what is not fixed held at its plainest value, which makes the linear fit convex.
+    pub(crate) fn held(self) -> Self {
+        Self { sharpness: self.sharpness.or(Some(1.0)), lapse: self.lapse.or(Some(0.0)) }
+    }
+}
+
+/// The likelihood's parameters besides the scores.
+#[derive(Clone, Debug)]
+pub(crate) struct Parameters {
+    pub(crate) thresholds: Vec<f64>,
+    pub(crate) votes: VoteModel,
+}
+
+/// The mean and spread of a weak normal prior on each vote parameter. Votes without noise would
+/// push the sharpness to infinity, and a few votes cannot tell lapses from low sharpness.
+pub(super) const PRIORS: [Option<(f64, f64)>; PARAMETERS] =
+    [Some((0.0, 1.5)), None, Some((-3.0, 1.5))];
+
+/// The negative log-likelihood of some evidence, as a function of the scores and the parameters.
+pub(crate) struct Likelihood<'a> {
+    pub(super) observed: Cow<'a, [Observed]>,
+    pub(super) pairs: &'a Pairs,
+    /// The vote parameters that are fitted, as indices into [`PRIORS`].
+    pub(super) free: Vec<usize>,
+    grades: usize,
+    present: Vec<u16>,
+    initial_votes: VoteModel,
+}
+
+impl<'a> Likelihood<'a> {
+    pub(crate) fn new(evidence: &'a Evidence, settings: VoteSettings) -> Self {
+        let (observed, present) = estimable(&evidence.observed, evidence.grades);
+        let [left, right, ties] =
+            evidence.pairs.counts.each_ref().map(|counts| counts.iter().sum::<f64>());
+        let tie_rate = if ties > 0.0 { (ties / (left + right + ties)).min(0.999) } else { 0.0 };
+        let initial_votes = VoteModel {
+            sharpness: settings.sharpness.unwrap_or(1.0),
+            // At equal scores, this margin gives ties their overall rate.
+            tie_margin: 2.0 * tie_rate.atanh(),
+            lapse: settings.lapse.unwrap_or(0.05),
+            tie_rate,
+        };
+        // Only grades give the scores a unit, so without them the sharpness stays where it is.
+        let fitted = [
+            settings.sharpness.is_none() && present.len() > 1,
+            ties > 0.0,
+            settings.lapse.is_none(),
+        ];
+        let free = (0..PARAMETERS).filter(|&index| fitted[index] && left + right > 0.0).collect();
+        Self {
+            observed,
+            pairs: &evidence.pairs,
+            free,
+            grades: evidence.grades,
+            present,
+            initial_votes,
+        }
+    }
+
+    /// The parameters that fit best when every score is zero.
+    pub(crate) fn initial(&self) -> Parameters {
+        let mut mass = vec![0.0; self.present.len()];
+        for one in self.observed.iter() {
+            mass[usize::from(one.span.low)] += one.weight / 2.0;
+            mass[usize::from(one.span.high)] += one.weight / 2.0;
+        }
+        let total: f64 = mass.iter().sum();
+        // The floor keeps the thresholds finite and apart whatever the weights are.
+        mass.iter_mut().for_each(|mass| *mass = (*mass / total).max(1e-9));
+        let total: f64 = mass.iter().sum();
+        let cumulative = mass.iter().scan(0.0, |below, mass| {
+            *below += mass;
+            Some(logit(*below / total))
+        });
+        Parameters {
+            thresholds: cumulative.take(self.threshold_count()).collect(),
+            votes: self.initial_votes,
+        }
+    }
+
+    pub(crate) fn threshold_count(&self) -> usize {
+        self.present.len().saturating_sub(1)
+    }
+
+    /// The length of a packed vector of parameters.
+    pub(crate) fn parameter_count(&self) -> usize {
+        self.threshold_count() + self.free.len()
+    }
+
+    /// The thresholds, then the free vote parameters on scales without bounds.
+    pub(crate) fn pack(&self, parameters: &Parameters) -> Vec<f64> {
+        let VoteModel { sharpness, tie_margin, lapse, .. } = parameters.votes;
+        let unbounded = [sharpness.ln(), tie_margin.ln(), logit(lapse)];
+        parameters
+            .thresholds
+            .iter()
+            .copied()
+            .chain(self.free.iter().map(|&index| unbounded[index]))
+            .collect()
+    }
+
+    /// Reads the parameters at the start of a packed vector.
+    pub(crate) fn unpack(&self, packed: &[f64]) -> Parameters {
+        let (thresholds, rest) = packed.split_at(self.threshold_count());
+        let mut votes = self.initial_votes;
+        for (&index, &value) in self.free.iter().zip(rest) {
+            match index {
+                0 => votes.sharpness = value.exp(),
+                1 => votes.tie_margin = value.exp(),
+                _ => votes.lapse = logistic(value),
+            }
+        }
+        Parameters { thresholds: thresholds.to_vec(), votes }
+    }
+
+    /// The negative log prior of the vote parameters, which the loss includes.
+    pub(crate) fn prior_loss(&self, packed: &[f64]) -> f64 {
+        let priors = self.free.iter().zip(&packed[self.threshold_count()..]);
+        priors
+            .filter_map(|(&index, value)| {
+                PRIORS[index].map(|(mean, spread)| ((value - mean) / spread).powi(2) / 2.0)
+            })
+            .sum()
+    }
+
+    /// What turns scores into probabilities under these thresholds.
+    pub(crate) fn cumulative(&self, thresholds: Vec<f64>) -> Cumulative {
+        Cumulative { grades: self.grades, present: self.present.clone(), thresholds }
+    }
+}

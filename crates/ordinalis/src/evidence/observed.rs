@@ -1,0 +1,80 @@
+//! Observed grades, and what to do about the grades of a scale that nobody was given.
+
+use std::borrow::Cow;
+
+use crate::data::Span;
+
+/// One grade, or interval of grades, that was given to an item.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Observed {
+    pub(crate) item: u32,
+    pub(crate) span: Span,
+    pub(crate) weight: f64,
+}
+
+/// How a grade of the scale occurs in the data.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Support {
+    Exact,
+    IntervalsOnly,
+    None,
+}
+
+pub(super) fn support(observed: &[Observed], grades: usize) -> Vec<Support> {
+    let mut exact = vec![false; grades];
+    let mut reach = vec![None; grades];
+    for &Observed { span, .. } in observed {
+        let low = usize::from(span.low);
+        if span.is_exact() {
+            exact[low] = true;
+        } else {
+            reach[low] = reach[low].max(Some(usize::from(span.high)));
+        }
+    }
+    let mut covered_to = None;
+    let classify = |grade: usize| {
+        covered_to = covered_to.max(reach[grade]);
+        match (exact[grade], covered_to >= Some(grade)) {
+            (true, _) => Support::Exact,
+            (false, true) => Support::IntervalsOnly,
+            (false, false) => Support::None,
+        }
+    };
+    (0..grades).map(classify).collect()
+}
+
+/// The observations on a scale whose every threshold can be estimated, and the position on the full
+/// scale of each of its grades.
+///
+/// A grade that nobody has is left out. One that lies only inside intervals could be squeezed to
+/// nothing or pushed to infinity, so a few of the items in those intervals share half an exact one.
+pub(super) fn estimable(observed: &[Observed], grades: usize) -> (Cow<'_, [Observed]>, Vec<u16>) {
+    const ANCHOR_ITEMS: usize = 16;
+
+    let support = support(observed, grades);
+    let present: Vec<u16> =
+        (0..grades as u16).filter(|&grade| support[usize::from(grade)] != Support::None).collect();
+    if support.iter().all(|&support| support == Support::Exact) {
+        return (observed.into(), present);
+    }
+    let mut anchored = observed.to_vec();
+    for &grade in
+        present.iter().filter(|&&grade| support[usize::from(grade)] == Support::IntervalsOnly)
+    {
+        let covering: Vec<_> =
+            observed.iter().filter(|one| (one.span.low..=one.span.high).contains(&grade)).collect();
+        let chosen = covering.iter().step_by(covering.len().div_ceil(ANCHOR_ITEMS));
+        let weight = 0.5 / chosen.len() as f64;
+        anchored.extend(chosen.map(|one| Observed {
+            item: one.item,
+            span: Span::exact(grade),
+            weight,
+        }));
+    }
+    anchored.sort_by_key(|one| one.item);
+    let compact = |grade| present.partition_point(|&other| other < grade) as u16;
+    for one in &mut anchored {
+        one.span = Span { low: compact(one.span.low), high: compact(one.span.high) };
+    }
+    (anchored.into(), present)
+}

@@ -1,0 +1,132 @@
+//! The penalised loss as a function of one vector: the likelihood's parameters, then the weights.
+
+use std::ops::Range;
+
+use crate::error::Result;
+use crate::evidence::{Derivatives, Likelihood};
+use crate::learn::design::Design;
+use crate::num::newton::{Curve, Objective};
+use crate::num::{Matrix, Product, add_scaled, add_to, dot, reduce_chunks, vectorized};
+use crate::progress::Progress;
+
+pub(super) struct LinearObjective<'a> {
+    design: &'a Design<'a>,
+    parameters: usize,
+    pub(super) penalty: f64,
+    scores: Vec<f64>,
+    derivatives: Derivatives<'a>,
+    progress: &'a Progress,
+}
+
+/// The derivatives that involve the weights, summed over some rows.
+struct Sums {
+    gradient: Matrix<f64>,
+    /// One row for each of the likelihood's parameters.
+    cross: Matrix<f64>,
+    /// Right on and below the diagonal.
+    hessian: Matrix<f64>,
+}
+
+impl Sums {
+    fn merge(mut self, other: Self) -> Self {
+        add_to(self.gradient.values_mut(), other.gradient.values());
+        add_to(self.cross.values_mut(), other.cross.values());
+        add_to(self.hessian.values_mut(), other.hessian.values());
+        self
+    }
+}
+
+impl<'a> LinearObjective<'a> {
+    pub(super) fn new(
+        design: &'a Design,
+        likelihood: &'a Likelihood,
+        penalty: f64,
+        progress: &'a Progress,
+    ) -> Self {
+        let (scores, derivatives) = (vec![0.0; design.rows()], Derivatives::new(likelihood));
+        Self {
+            design,
+            parameters: likelihood.parameter_count(),
+            penalty,
+            scores,
+            derivatives,
+            progress,
+        }
+    }
+
+    /// Forms `X' (H X)` a block of rows at a time, where `H` is the sparse Hessian by the scores.
+    #[inline(always)]
+    fn sum_rows(&self, rows: Range<usize>) -> Result<Sums> {
+        let (design, width) = (self.design, self.design.width());
+        let [gradient, cross, hessian] =
+            [1, self.parameters, width].map(|rows| Matrix::zeros(rows, width));
+        let mut sums = Sums { gradient, cross, hessian };
+        let (mut block, mut bent, mut linked) = (design.block(), design.block(), design.block());
+        let mut own = [[0.0; 2]; Design::BLOCK];
+        let mut links = Vec::new();
+        for rows in Design::blocks(rows) {
+            self.progress.check()?;
+            design.read(rows.clone(), &mut block);
+            self.derivatives.by_own_score(rows.clone(), &mut own);
+            bent.set_rows(rows.len());
+            bent.values_mut().fill(0.0);
+            links.clear();
+            for ((index, item), [slope, curvature]) in rows.clone().enumerate().zip(own) {
+                add_scaled(sums.gradient.row_mut(0), slope, block.row(index));
+                add_scaled(bent.row_mut(index), curvature, block.row(index));
+                links.extend(
+                    self.derivatives
+                        .by_two_scores(item)
+                        .map(|(other, value)| (index, other, value)),
+                );
+            }
+            for links in links.chunks(Design::BLOCK) {
+                design.read(links.iter().map(|&(_, other, _)| other as usize), &mut linked);
+                for (at, &(index, _, value)) in links.iter().enumerate() {
+                    add_scaled(bent.row_mut(index), value, linked.row(at));
+                }
+            }
+            self.derivatives.by_score_and_parameter(
+                rows.clone(),
+                #[inline(always)]
+                |item, parameter, value| {
+                    add_scaled(sums.cross.row_mut(parameter), value, block.row(item - rows.start))
+                },
+            );
+            sums.hessian.multiply(Product::AddTransposedLower, &block, &bent);
+        }
+        Ok(sums)
+    }
+}
+
+impl Objective for LinearObjective<'_> {
+    fn value(&mut self, point: &[f64]) -> Result<f64> {
+        self.progress.check()?;
+        let weights = &point[self.parameters..];
+        self.design.multiply(weights, &mut self.scores);
+        Ok(self.derivatives.update(&self.scores, point)
+            + self.penalty * dot(weights, weights) / 2.0)
+    }
+
+    fn curve(&mut self, point: &[f64]) -> Result<Curve> {
+        let (rows, width) = (self.design.rows(), self.design.width());
+        let sum_rows = |rows| {
+            vectorized(
+                #[inline(always)]
+                || self.sum_rows(rows),
+            )
+        };
+        // Each chunk has sums of its own to clear and merge, so there are at most 64.
+        let sums = reduce_chunks(0..rows, rows.div_ceil(64).max(1024), &sum_rows, &|a, b| {
+            Ok(a?.merge(b?))
+        })?;
+        let mut curve = self.derivatives.by_parameters.clone();
+        for (term, row) in (0..width).zip(self.parameters..) {
+            curve.gradient.push(sums.gradient.row(0)[term] + self.penalty * point[row]);
+            let cross = (0..self.parameters).map(|parameter| sums.cross.row(parameter)[term]);
+            curve.hessian.push_row(cross.chain(sums.hessian.row(term)[..=term].iter().copied()));
+            *curve.hessian.at(row, row) += self.penalty;
+        }
+        Ok(curve)
+    }
+}

@@ -1,0 +1,216 @@
+//! Finding the weights of given terms: where Newton starts, its two stages, and the choice of penalty.
+
+use super::Penalty;
+use super::objective::LinearObjective;
+use crate::data::Features;
+use crate::error::Result;
+use crate::evidence::{Cumulative, Evidence, Likelihood, VoteModel, VoteSettings};
+use crate::learn::design::Design;
+use crate::learn::encoding::Encoding;
+use crate::num::newton::{Outcome, Search, Stop};
+use crate::num::{Symmetric, dot};
+use crate::progress::Progress;
+
+/// A linear problem whose terms are settled.
+#[derive(Clone, Copy)]
+pub(crate) struct Solver<'a> {
+    pub(crate) encoding: &'a Encoding,
+    pub(crate) features: &'a Features<'a>,
+    pub(crate) evidence: &'a Evidence,
+    pub(crate) votes: VoteSettings,
+    pub(crate) stop: Stop,
+    pub(crate) progress: &'a Progress,
+}
+
+/// The end of a search, in terms of the standardised features.
+pub(crate) struct Solution {
+    pub(crate) weights: Vec<f64>,
+    pub(crate) cumulative: Cumulative,
+    pub(crate) votes: VoteModel,
+    pub(crate) penalty: f64,
+    pub(crate) log_likelihood: f64,
+    /// The Hessian by the likelihood's parameters and then the weights.
+    pub(crate) information: Symmetric,
+    pub(crate) steps: usize,
+    pub(crate) converged: bool,
+}
+
+/// Why there is no one maximum of the likelihood, with the terms to blame.
+pub(crate) enum Obstacle {
+    /// These terms add nothing to those before them.
+    Dependent(Vec<usize>),
+    /// The likelihood rises for ever along these terms, the strongest first.
+    Separated(Vec<usize>),
+}
+
+impl Solver<'_> {
+    /// The maximum-likelihood fit, if there is one.
+    pub(crate) fn unpenalised(&self) -> Result<Result<Solution, Obstacle>> {
+        let design = Design::new(self.encoding, self.features);
+        let held = Likelihood::new(self.evidence, self.votes.held());
+        let mut objective = LinearObjective::new(&design, &held, 0.0, self.progress);
+        let mut search = Search::start(&mut objective, self.starting_point(&held)?)?;
+        let dependent = dependent_terms(&search.curve.hessian, held.parameter_count());
+        if !dependent.is_empty() {
+            return Ok(Err(Obstacle::Dependent(dependent)));
+        }
+        let mut outcome = search.run(&mut objective, self.first_stop(), self.progress)?;
+        drop(objective);
+        let mut likelihood = held;
+        if self.evidence.has_votes() && !matches!(outcome, Outcome::Unbounded(_)) {
+            let free = Likelihood::new(self.evidence, self.votes);
+            let mut objective = LinearObjective::new(&design, &free, 0.0, self.progress);
+            search = Search {
+                steps: search.steps,
+                ..Search::start(&mut objective, freed(&search.point, &likelihood, &free))?
+            };
+            outcome = search.run(&mut objective, self.stop, self.progress)?;
+            drop(objective);
+            likelihood = free;
+        }
+        Ok(match outcome {
+            Outcome::Unbounded(direction) => {
+                Err(Obstacle::Separated(leading(&direction[likelihood.parameter_count()..])))
+            }
+            _ => Ok(solution(&likelihood, search, 0.0, &outcome)),
+        })
+    }
+
+    /// The fit under a penalty above zero, which always exists.
+    pub(crate) fn penalised(&self, penalty: Penalty) -> Result<Solution> {
+        let design = Design::new(self.encoding, self.features);
+        let mut strength = match penalty {
+            Penalty::Fixed(strength) => strength,
+            // A prior under which the score has a spread of about 2.
+            Penalty::Auto => (design.width() as f64 / 4.0).max(1.0),
+        };
+        let likelihood = Likelihood::new(self.evidence, self.votes);
+        let held = Likelihood::new(self.evidence, self.votes.held());
+        let (mut point, mut steps) = (self.starting_point(&held)?, 0);
+        if self.evidence.has_votes() {
+            let mut objective = LinearObjective::new(&design, &held, strength, self.progress);
+            let mut search = Search::start(&mut objective, point)?;
+            search.run(&mut objective, Stop::ROUGH, self.progress)?;
+            (point, steps) = (freed(&search.point, &held, &likelihood), search.steps);
+        }
+        let mut objective = LinearObjective::new(&design, &likelihood, strength, self.progress);
+        let mut search = Search { steps, ..Search::start(&mut objective, point)? };
+        for _ in (0..30).take_while(|_| penalty == Penalty::Auto) {
+            search.run(&mut objective, Stop::ROUGH, self.progress)?;
+            let likelier = likelier_strength(&search, likelihood.parameter_count(), strength);
+            let settled = (likelier / strength).ln().abs() < 0.02;
+            strength = likelier;
+            objective.penalty = strength;
+            search = Search { steps: search.steps, ..Search::start(&mut objective, search.point)? };
+            if settled {
+                break;
+            }
+        }
+        let outcome = search.run(&mut objective, self.stop, self.progress)?;
+        Ok(solution(&likelihood, search, strength, &outcome))
+    }
+
+    /// With votes, the first stage holds their sharpness and lapse, and only finds a start.
+    fn first_stop(&self) -> Stop {
+        if self.evidence.has_votes() { Stop::ROUGH } else { self.stop }
+    }
+
+    /// Zero weights or, for a long table of grades, the fit to a sample of it, which saves about half
+    /// of the passes over the whole.
+    fn starting_point(&self, likelihood: &Likelihood) -> Result<Vec<f64>> {
+        let width = self.encoding.terms.len();
+        let sample_size = (100 * width).max(4096);
+        let graded = self.evidence.observed.len();
+        if !self.evidence.has_votes() && graded > 8 * sample_size {
+            // Steps of the golden ratio spread evenly, and no period in the table can match them.
+            let spread =
+                (0..sample_size).map(|index| (index as f64 * 0.618_033_988_749_895).fract());
+            let mut rows: Vec<u32> = spread
+                .map(|at| self.evidence.observed[(at * graded as f64) as usize].item)
+                .collect();
+            rows.sort_unstable();
+            rows.dedup();
+            let (features, evidence) = (&self.features.take(&rows), &self.evidence.take(&rows));
+            let sample = Solver {
+                features,
+                evidence,
+                stop: Stop::ROUGH,
+                progress: &self.progress.nested(),
+                ..*self
+            };
+            // A fit that separates the sample would be a bad start for the rest.
+            if let Ok(fit) = sample.unpenalised()?
+                && fit.cumulative.thresholds.len() == likelihood.threshold_count()
+            {
+                return Ok([fit.cumulative.thresholds, fit.weights].concat());
+            }
+        }
+        Ok([likelihood.pack(&likelihood.initial()), vec![0.0; width]].concat())
+    }
+}
+
+/// A point of the `held` likelihood as a point of the `free` one.
+fn freed(point: &[f64], held: &Likelihood, free: &Likelihood) -> Vec<f64> {
+    let mut parameters = held.unpack(point);
+    parameters.votes.lapse = free.initial().votes.lapse;
+    [&free.pack(&parameters), &point[held.parameter_count()..]].concat()
+}
+
+fn solution(likelihood: &Likelihood, search: Search, penalty: f64, outcome: &Outcome) -> Solution {
+    let parameters = likelihood.unpack(&search.point);
+    let weights = search.point[likelihood.parameter_count()..].to_vec();
+    Solution {
+        log_likelihood: likelihood.prior_loss(&search.point)
+            + penalty * dot(&weights, &weights) / 2.0
+            - search.value,
+        weights,
+        cumulative: likelihood.cumulative(parameters.thresholds),
+        votes: parameters.votes,
+        penalty,
+        information: search.curve.hessian,
+        steps: search.steps,
+        converged: *outcome == Outcome::Converged,
+    }
+}
+
+fn dependent_terms(hessian: &Symmetric, parameters: usize) -> Vec<usize> {
+    // A term that is constant within every pair has a diagonal of mere rounding, so its own is no yardstick.
+    let largest = (parameters..hessian.size()).map(|row| hessian.diagonal(row)).fold(0.0, f64::max);
+    let floor = |row| {
+        if row < parameters {
+            0.0
+        } else {
+            1e-10 * hessian.diagonal(row) + 1e-13 * largest.max(1e-3)
+        }
+    };
+    hessian
+        .cholesky(floor)
+        .singular
+        .into_iter()
+        .filter_map(|row| row.checked_sub(parameters))
+        .collect()
+}
+
+/// The terms that carry a direction, the strongest first.
+fn leading(direction: &[f64]) -> Vec<usize> {
+    let largest = direction.iter().fold(0.0, |largest: f64, change| largest.max(change.abs()));
+    let mut terms: Vec<usize> =
+        (0..direction.len()).filter(|&term| direction[term].abs() > 0.1 * largest).collect();
+    terms.sort_by(|&a, &b| direction[b].abs().total_cmp(&direction[a].abs()));
+    terms
+}
+
+/// MacKay's update towards the penalty with the highest marginal likelihood: the number of weights
+/// that the data determines, over their squared length.
+fn likelier_strength(search: &Search, parameters: usize, strength: f64) -> f64 {
+    /// Separated data would drive the penalty to zero, and useless features to infinity.
+    const BOUNDS: (f64, f64) = (0.05, 1e6);
+
+    let (size, weights) = (search.point.len(), &search.point[parameters..]);
+    let cholesky = search.curve.hessian.cholesky(|_| 0.0);
+    let variance =
+        |row| cholesky.variance((0..size).map(|other| f64::from(other == row)).collect());
+    let determined: f64 =
+        (parameters..size).map(|row| (1.0 - strength * variance(row)).max(0.0)).sum();
+    (determined / dot(weights, weights).max(f64::MIN_POSITIVE)).clamp(BOUNDS.0, BOUNDS.1)
+}

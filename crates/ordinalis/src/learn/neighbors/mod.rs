@@ -1,0 +1,50 @@
+//! The nearest-couples method of Tang, Pérez-Fernández and De Baets (2020).
+//!
+//! A new item is compared with each of its nearest graded items through the voted pairs that look
+//! most like that comparison. Each pair says "at least" or "at most" the neighbour's grade, and the
+//! prediction is the median of those intervals.
+
+mod couples;
+mod index;
+mod model;
+mod nearest;
+mod stored;
+
+use serde::{Deserialize, Serialize};
+
+pub(crate) use model::NeighborsModel;
+
+use super::{Learn, Task};
+use crate::error::{Result, ensure_setting};
+use crate::message::Notice;
+
+/// The settings of the `neighbors` model.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct NeighborsSettings {
+    /// How many of the nearest graded items are asked.
+    pub n_neighbors: usize,
+    /// How many of the nearest pairs are asked for each of them.
+    pub n_couples: usize,
+}
+
+impl Default for NeighborsSettings {
+    fn default() -> Self {
+        Self { n_neighbors: 5, n_couples: 5 }
+    }
+}
+
+impl Learn for NeighborsSettings {
+    type Model = NeighborsModel;
+
+    fn check(&self) -> Result<()> {
+        ensure_setting(self.n_neighbors > 0, "n_neighbors", "1 or more")?;
+        ensure_setting(self.n_couples > 0, "n_couples", "1 or more")
+    }
+
+    fn fit(&self, task: &Task, _: &mut Vec<Notice>) -> Result<NeighborsModel> {
+        task.require_grades("neighbors")?;
+        NeighborsModel::fit(self, task)
+    }
+}

@@ -1,0 +1,117 @@
+//! The fitted nearest-couples model.
+
+use std::fmt;
+use std::sync::OnceLock;
+
+use serde::{Deserialize, Serialize};
+
+use super::NeighborsSettings;
+use super::index::{Index, Query};
+use super::stored::Stored;
+use crate::data::{Features, Scale, Schema};
+use crate::error::{Result, ensure_intact};
+use crate::evidence::Observed;
+use crate::learn::calibrate::Calibration;
+use crate::learn::design::Design;
+use crate::learn::encoding::{Encoding, Levels};
+use crate::learn::{Forecast, Learn, Predict, Task};
+use crate::model::Section;
+use crate::progress::Progress;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct NeighborsModel {
+    settings: NeighborsSettings,
+    encoding: Encoding,
+    stored: Stored,
+    /// From the mean of the intervals' ends, whose median is the paper's rule, to probabilities.
+    calibration: Calibration,
+    #[serde(skip)]
+    index: OnceLock<Index>,
+}
+
+impl NeighborsModel {
+    pub(super) fn fit(settings: &NeighborsSettings, task: &Task) -> Result<Self> {
+        /// Enough held-out items to fit a slope and thresholds, and few enough to cost little.
+        const CALIBRATION_ITEMS: usize = 400;
+
+        let evidence = task.evidence;
+        let encoding =
+            Encoding::new(task.features, task.schema, &vec![1.0; evidence.items], Levels::All)?;
+        let design = Design::new(&encoding, task.features);
+        let mut graded: Vec<u32> = evidence.observed.iter().map(|one| one.item).collect();
+        graded.dedup();
+        let voted: Vec<u32> = (0..evidence.items as u32)
+            .filter(|&item| !evidence.pairs.incidence.of(item as usize).is_empty())
+            .collect();
+        let stored = Stored::new(&design, evidence, &graded, &voted);
+        let index = Index::new(&stored, design.width());
+
+        let by_item: Vec<&[Observed]> =
+            evidence.observed.chunk_by(|a, b| a.item == b.item).collect();
+        let sample = stratified_sample(&by_item, CALIBRATION_ITEMS);
+        let hold_out = |&at: &u32| Query {
+            point: index.graded.point(at),
+            own_grade: Some(at),
+            own_votes: voted.binary_search(&graded[at as usize]).ok().map(|item| item as u32),
+        };
+        let queries: Vec<Query> = sample.iter().map(hold_out).collect();
+        let verdicts =
+            index.judge(&queries, &stored.grades, settings, evidence.grades, task.progress)?;
+        let means: Vec<f64> = verdicts.iter().map(|verdict| verdict.mean).collect();
+        let observed = sample.iter().zip(0..).flat_map(|(&at, item)| {
+            by_item[at as usize].iter().map(move |one| Observed { item, ..*one })
+        });
+        let calibration = Calibration::fit(
+            &means,
+            &observed.collect::<Vec<_>>(),
+            evidence.grades,
+            task.progress,
+        )?;
+        Ok(Self { settings: settings.clone(), encoding, stored, calibration, index: index.into() })
+    }
+}
+
+/// At most `size` graded items, evenly spaced in the order of their grades.
+fn stratified_sample(by_item: &[&[Observed]], size: usize) -> Vec<u32> {
+    let mut order: Vec<u32> = (0..by_item.len() as u32).collect();
+    order.sort_by_key(|&at| by_item[at as usize][0].span.low);
+    order.into_iter().step_by(by_item.len().div_ceil(size)).collect()
+}
+
+impl Predict for NeighborsModel {
+    fn forecast(&self, features: &Features, progress: &Progress) -> Result<Forecast> {
+        let design = Design::new(&self.encoding, features);
+        let index = self.index.get_or_init(|| Index::new(&self.stored, design.width()));
+        let points = design.to_matrix(&(0..features.rows as u32).collect::<Vec<_>>());
+        let query = |row| Query { point: points.row(row), own_grade: None, own_votes: None };
+        let queries: Vec<Query> = (0..features.rows).map(query).collect();
+        let grades = self.calibration.cumulative.grades;
+        let verdicts =
+            index.judge(&queries, &self.stored.grades, &self.settings, grades, progress)?;
+        let latent =
+            self.calibration.forecast(verdicts.iter().map(|verdict| verdict.mean).collect());
+        let medians = verdicts.iter().map(|verdict| verdict.median).collect();
+        Ok(Forecast::of_probabilities(latent.probabilities(), grades).with_own_grades(medians))
+    }
+
+    fn validate(&self, schema: &Schema, grades: usize) -> Result<()> {
+        ensure_intact(self.settings.check().is_ok(), "it asks no neighbours")?;
+        self.encoding.validate(schema)?;
+        self.calibration.cumulative.validate(grades)?;
+        self.stored.validate(self.encoding.terms.len(), grades)
+    }
+
+    fn summary(&self, _: &Schema, _: Option<&Scale>) -> Section {
+        Section::new(&self.settings)
+    }
+}
+
+impl fmt::Display for NeighborsSettings {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(
+            f,
+            "Search:  the {} nearest graded items, and the {} nearest pairs for each",
+            self.n_neighbors, self.n_couples
+        )
+    }
+}

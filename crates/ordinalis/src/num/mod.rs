@@ -1,0 +1,14 @@
+//! Numerical building blocks that know nothing of grades: the only home of SIMD.
+
+mod chunks;
+mod elementary;
+mod matrix;
+pub(crate) mod newton;
+mod simd;
+mod symmetric;
+
+pub(crate) use chunks::{add_to, reduce_chunks};
+pub(crate) use elementary::{exp, ln, logistic, logit, normal_two_sided};
+pub(crate) use matrix::{Matrix, Product};
+pub(crate) use simd::{add_scaled, dot, squared_distance, sum, vectorized};
+pub(crate) use symmetric::{Cholesky, Symmetric};

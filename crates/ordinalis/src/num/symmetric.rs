@@ -1,0 +1,202 @@
+//! Symmetric matrices stored by their envelope, and their Cholesky factor.
+//!
+//! Each row of the lower triangle is kept from its first non-zero entry on. The factor has the same
+//! shape, so a tridiagonal block of thresholds with a dense border costs time linear in its size.
+
+use serde::{Deserialize, Serialize};
+
+use super::{add_scaled, dot, vectorized};
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(into = "Vec<Vec<f64>>", try_from = "Vec<Vec<f64>>")]
+pub(crate) struct Symmetric {
+    values: Vec<f64>,
+    /// Where each row's last entry, the diagonal one, is in `values`.
+    diagonals: Vec<usize>,
+}
+
+impl Symmetric {
+    /// Zeros, given the first column of each row.
+    pub(crate) fn zeros(first_columns: impl IntoIterator<Item = usize>) -> Self {
+        let mut matrix = Self::default();
+        for first in first_columns {
+            matrix.push_row(std::iter::repeat_n(0.0, matrix.size() + 1 - first));
+        }
+        matrix
+    }
+
+    /// Adds a row and column, given the entries that end on the diagonal.
+    pub(crate) fn push_row(&mut self, entries: impl IntoIterator<Item = f64>) {
+        self.values.extend(entries);
+        self.diagonals.push(self.values.len() - 1);
+    }
+
+    pub(crate) fn size(&self) -> usize {
+        self.diagonals.len()
+    }
+
+    /// The stored entries of a row, which end on the diagonal.
+    #[inline(always)]
+    pub(crate) fn row(&self, row: usize) -> &[f64] {
+        &self.values[self.row_start(row)..=self.diagonals[row]]
+    }
+
+    /// An entry within the envelope, with `column <= row`.
+    #[inline(always)]
+    pub(crate) fn at(&mut self, row: usize, column: usize) -> &mut f64 {
+        debug_assert!(row - column < self.row(row).len());
+        &mut self.values[self.diagonals[row] - (row - column)]
+    }
+
+    pub(crate) fn diagonal(&self, row: usize) -> f64 {
+        self.values[self.diagonals[row]]
+    }
+
+    pub(crate) fn is_finite(&self) -> bool {
+        self.values.iter().all(|value| value.is_finite())
+    }
+
+    /// Factors the matrix. A row whose pivot is not above `floor(row)` depends on the earlier rows,
+    /// or makes the matrix indefinite: it is left out, and listed in [`Cholesky::singular`].
+    pub(crate) fn cholesky(&self, floor: impl Fn(usize) -> f64) -> Cholesky {
+        let mut factor = self.clone();
+        let mut singular = Vec::new();
+        vectorized(
+            #[inline(always)]
+            || {
+                for row in 0..self.size() {
+                    let (done, rest) = factor.values.split_at_mut(self.row_start(row));
+                    let (pivot, entries) =
+                        rest[..self.row(row).len()].split_last_mut().expect("no row is empty");
+                    let first = row - entries.len();
+                    for (index, column) in (first..row).enumerate() {
+                        let earlier = &done[self.row_start(column)..self.diagonals[column]];
+                        let shared = index.min(earlier.len());
+                        let known = dot(
+                            &entries[index - shared..index],
+                            &earlier[earlier.len() - shared..],
+                        );
+                        entries[index] = (entries[index] - known) / done[self.diagonals[column]];
+                    }
+                    let remaining = *pivot - dot(entries, entries);
+                    if remaining > floor(row) {
+                        *pivot = remaining.sqrt();
+                    } else {
+                        // Dividing by infinity gives this unknown, and its effect on the others, zero.
+                        *pivot = f64::INFINITY;
+                        singular.push(row);
+                    }
+                }
+            },
+        );
+        Cholesky { factor, singular }
+    }
+
+    #[inline(always)]
+    fn row_start(&self, row: usize) -> usize {
+        if row == 0 { 0 } else { self.diagonals[row - 1] + 1 }
+    }
+}
+
+impl From<Symmetric> for Vec<Vec<f64>> {
+    fn from(matrix: Symmetric) -> Self {
+        (0..matrix.size()).map(|row| matrix.row(row).to_vec()).collect()
+    }
+}
+
+impl TryFrom<Vec<Vec<f64>>> for Symmetric {
+    type Error = &'static str;
+
+    fn try_from(rows: Vec<Vec<f64>>) -> Result<Self, Self::Error> {
+        let mut matrix = Self::default();
+        for row in rows {
+            if row.is_empty() || row.len() > matrix.size() + 1 {
+                return Err("a row of a symmetric matrix has the wrong length");
+            }
+            matrix.push_row(row);
+        }
+        Ok(matrix)
+    }
+}
+
+/// The lower triangular `L` with `L L' = A`.
+pub(crate) struct Cholesky {
+    factor: Symmetric,
+    pub(crate) singular: Vec<usize>,
+}
+
+impl Cholesky {
+    /// Solves `A x = b`.
+    pub(crate) fn solve(&self, mut b: Vec<f64>) -> Vec<f64> {
+        self.forward(&mut b, 0);
+        vectorized(
+            #[inline(always)]
+            || {
+                for row in (0..b.len()).rev() {
+                    let (pivot, entries) =
+                        self.factor.row(row).split_last().expect("no row is empty");
+                    let solved = b[row] / pivot;
+                    b[row] = solved;
+                    add_scaled(&mut b[row - entries.len()..row], -solved, entries);
+                }
+            },
+        );
+        b
+    }
+
+    /// `v' A^-1 v`: the variance of `v' x` when `A` is the information about `x`.
+    pub(crate) fn variance(&self, mut v: Vec<f64>) -> f64 {
+        let first = v.iter().position(|&value| value != 0.0).unwrap_or(v.len());
+        self.forward(&mut v, first);
+        dot(&v, &v)
+    }
+
+    /// Solves `L x = b` in place, where `b` is zero before `first`.
+    fn forward(&self, b: &mut [f64], first: usize) {
+        vectorized(
+            #[inline(always)]
+            || {
+                for row in first..b.len() {
+                    let (pivot, entries) =
+                        self.factor.row(row).split_last().expect("no row is empty");
+                    let used = entries.len().min(row - first);
+                    b[row] = (b[row] - dot(&entries[entries.len() - used..], &b[row - used..row]))
+                        / pivot;
+                }
+            },
+        );
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use approx::assert_relative_eq;
+
+    use super::*;
+
+    #[test]
+    fn solves_a_tridiagonal_matrix_with_a_border() {
+        let rows = vec![vec![4.0], vec![1.0, 4.0], vec![1.0, 4.0], vec![0.5, -1.0, 2.0, 9.0]];
+        let cholesky = Symmetric::try_from(rows).unwrap().cholesky(|_| 0.0);
+        // The product of the matrix and (1, 2, 3, 4), by hand.
+        let b = vec![8.0, 8.0, 22.0, 40.5];
+        assert_relative_eq!(
+            cholesky.solve(b.clone())[..],
+            [1.0, 2.0, 3.0, 4.0][..],
+            epsilon = 1e-12
+        );
+        assert_relative_eq!(cholesky.variance(b), 8.0 + 16.0 + 66.0 + 162.0, epsilon = 1e-10);
+    }
+
+    #[test]
+    fn names_a_dependent_row_and_solves_without_it() {
+        let rows = vec![vec![1.0], vec![2.0, 4.0], vec![0.0, 0.0, 2.0]];
+        let cholesky = Symmetric::try_from(rows).unwrap().cholesky(|_| 1e-12);
+        assert_eq!(cholesky.singular, [1]);
+        assert_relative_eq!(
+            cholesky.solve(vec![1.0, 2.0, 4.0])[..],
+            [1.0, 0.0, 2.0][..],
+            epsilon = 1e-12
+        );
+    }
+}
