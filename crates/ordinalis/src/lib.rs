@@ -31,6 +31,7 @@ mod error;
 mod evidence;
 mod learn;
 mod message;
+pub mod metrics;
 mod model;
 mod num;
 mod progress;

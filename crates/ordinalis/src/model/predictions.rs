@@ -58,6 +58,11 @@ impl Predictions {
         Ok(self.forecast.probabilities())
     }
 
+    /// The model's scale, or `None` if it saw votes alone.
+    pub fn scale(&self) -> Option<&Scale> {
+        self.graded.as_ref().map(|(scale, _)| scale)
+    }
+
     /// What the model had to say about these items.
     pub fn notices(&self) -> &[Notice] {
         &self.notices
