@@ -152,14 +152,21 @@ impl Text {
     fn of_numbers(numbers: &Numbers) -> Self {
         let mut levels = Vec::new();
         let mut known = HashMap::new();
+        // Grades are mostly small whole numbers, which this spares the hashing.
+        let mut recent = [(f64::NAN, MISSING); 1024];
         let code = |value: f64| {
+            let (last, code) = &mut recent[value as usize % 1024];
             if value.is_nan() {
                 return MISSING;
             }
-            *known.entry((value + 0.0).to_bits()).or_insert_with(|| {
-                levels.push(number_label(value));
-                levels.len() as u32 - 1
-            })
+            if *last != value {
+                *last = value;
+                *code = *known.entry((value + 0.0).to_bits()).or_insert_with(|| {
+                    levels.push(number_label(value));
+                    levels.len() as u32 - 1
+                });
+            }
+            *code
         };
         let codes = numbers.iter().map(code).collect();
         Self { levels, codes }

@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use super::column::{Cells, label_number};
 use super::{Column, Table, Vote, Votes};
 use crate::error::{Error, Result};
 use crate::message::{listed, quoted};
@@ -11,6 +12,8 @@ use crate::message::{listed, quoted};
 pub struct Ids {
     rows: HashMap<String, usize>,
     drop_unknown: bool,
+    /// The number of items, if they are named by their row positions instead.
+    positions: Option<usize>,
 }
 
 impl Ids {
@@ -32,7 +35,12 @@ impl Ids {
             let error = Error::data(fault).with_hint("give every item an id of its own");
             return Err(table.blame_cell(row, column, error));
         }
-        Ok(Self { rows, drop_unknown: false })
+        Ok(Self { rows, drop_unknown: false, positions: None })
+    }
+
+    /// The ids of this many items that are named by their row positions, counted from 0.
+    pub fn positions(items: usize) -> Self {
+        Self { rows: HashMap::new(), drop_unknown: false, positions: Some(items) }
     }
 
     /// Makes evidence about any other id be dropped rather than refused, as a split of the items needs.
@@ -42,6 +50,9 @@ impl Ids {
 
     /// The item that each cell of a column names, or `None` where it is unknown and to be dropped.
     pub(super) fn resolve(&self, table: &Table, column: &Column) -> Result<Vec<Option<usize>>> {
+        if let Some(items) = self.positions {
+            return self.resolve_positions(table, column, items);
+        }
         let text = column.as_text();
         if let Some(row) = (0..table.rows()).find(|&row| text.get(row).is_none()) {
             let error =
@@ -58,6 +69,33 @@ impl Ids {
             }
             found => Ok(found.copied()),
         })
+    }
+
+    fn resolve_positions(
+        &self,
+        table: &Table,
+        column: &Column,
+        items: usize,
+    ) -> Result<Vec<Option<usize>>> {
+        let position = |row| {
+            let number = match &column.cells {
+                Cells::Numbers(numbers) => Some(numbers.get(row)),
+                Cells::Text(text) => text.get(row).and_then(label_number),
+            };
+            let found =
+                number.filter(|&number| number == number as usize as f64 && number < items as f64);
+            if found.is_some() || self.drop_unknown {
+                return Ok(found.map(|number| number as usize));
+            }
+            let fault = match column.label(row) {
+                Some(name) => format!("there is no item {name} among {items} items"),
+                None => "the item is missing".to_owned(),
+            };
+            let error = Error::data(fault)
+                .with_hint("pairs name row positions from 0, unless the items are given ids");
+            Err(table.blame_cell(row, column, error))
+        };
+        (0..table.rows()).map(position).collect()
     }
 }
 
