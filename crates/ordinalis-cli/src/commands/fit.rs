@@ -1,0 +1,65 @@
+//! `ordinalis fit`
+
+use std::path::PathBuf;
+
+use ordinalis::{Error, Model};
+
+use crate::args::{DataArgs, Input, ModelArgs, ReadArgs, create_output, ensure_one_standard_input};
+use crate::console::Console;
+use crate::failure::Outcome;
+use crate::results::print;
+
+const EXAMPLES: &str = "\
+Examples:
+  ordinalis fit wines.csv --grade stars -o model.json
+  ordinalis fit items.csv --order bad,okay,good --pairs pairs.csv -o model.json
+  ordinalis fit items.csv --pairs pairs.csv --model linear --set penalty=auto -o model.json
+  ordinalis fit survey.xlsx --sheet 2024 --grade rating  --id Respondent -o model.json";
+
+/// Fit a model to graded items, votes or both, and save it
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub(crate) struct Fit {
+    /// The table of items; every column without another role is a feature
+    items: Input,
+
+    /// Where to save the model
+    #[arg(short, long, value_name = "MODEL")]
+    output: PathBuf,
+
+    /// Also print the model's summary, as JSON
+    #[arg(long)]
+    json: bool,
+
+    #[command(flatten)]
+    data: DataArgs,
+    #[command(flatten)]
+    model: ModelArgs,
+    #[command(flatten)]
+    reading: ReadArgs,
+}
+
+impl Fit {
+    pub(super) fn run(self, console: &Console) -> Outcome {
+        if self.output.as_os_str() == "-" {
+            return Err(Error::setting("a model is saved to a file, not to -")
+                .with_hint("use -o model.json")
+                .into());
+        }
+        let settings = self.model.settings()?;
+        let inputs: Vec<&Input> = self.data.inputs().chain([&self.items]).collect();
+        ensure_one_standard_input(&inputs)?;
+        let file = create_output(&self.output, &inputs)?;
+
+        let data = self.data.load(&self.items, &self.reading, &settings, console)?;
+        let model = console
+            .watch("Fitting", |progress| Model::fit_with(&data.dataset, &settings, progress))?;
+        let model = model.with_columns(data.grade_column, data.id_column);
+        console.notify(model.notices());
+        file.commit_model(&model)?;
+
+        let (path, kind) = (self.output.display(), settings.learner.name());
+        console.status(&format!("Saved {path}: {kind} model of {}", data.description));
+        if self.json { print(&model.summary(), true) } else { Ok(()) }
+    }
+}

@@ -1,0 +1,29 @@
+//! The commands. Each is a file with its options and a `run`, and a line in each list below.
+
+mod evaluate;
+mod fit;
+mod predict;
+mod summary;
+
+use crate::console::Console;
+use crate::failure::Outcome;
+
+#[derive(clap::Subcommand)]
+#[allow(clippy::large_enum_variant, reason = "a process has one")]
+pub(crate) enum Command {
+    Fit(fit::Fit),
+    Predict(predict::Predict),
+    Evaluate(evaluate::Evaluate),
+    Summary(summary::Summary),
+}
+
+impl Command {
+    pub(crate) fn run(self, console: &Console) -> Outcome {
+        match self {
+            Self::Fit(command) => command.run(console),
+            Self::Predict(command) => command.run(console),
+            Self::Evaluate(command) => command.run(console),
+            Self::Summary(command) => command.run(),
+        }
+    }
+}

@@ -1,0 +1,8 @@
+//! The command as users run it. One binary, since each costs a link.
+
+mod cases;
+mod commands;
+#[cfg(unix)]
+mod faults;
+mod folder;
+mod output;

@@ -1,0 +1,236 @@
+//! Reading a table: a format's [`Source`] gathers cells, and [`Typing`] makes columns of them.
+
+mod blocks;
+mod delimited;
+mod format;
+mod header;
+mod json_lines;
+mod options;
+mod parquet;
+mod parquet_values;
+mod source;
+mod workbook;
+
+use std::collections::{HashMap, VecDeque};
+use std::fs::File;
+use std::io::Read;
+use std::path::Path;
+
+use ordinalis::{Column, Error, ErrorKind, Notice, Origin, Result, Table, listed, quoted};
+use rayon::prelude::*;
+
+use format::Input;
+pub use options::ReadOptions;
+use source::{Heading, Opened, Plan, Rows, Source};
+
+use crate::limits::ensure_columns;
+use crate::typing::{ColumnType, DateOrder, DecimalMark, Numerals, Typing};
+use crate::unreadable;
+
+/// A table in a file. Say how its columns are to be read, and then read it whole or in batches.
+///
+/// The format is found from the content. Work runs on the current rayon pool.
+pub struct TableReader {
+    name: String,
+    headings: Vec<Heading>,
+    /// The columns that go by each name in lower case.
+    by_name: HashMap<String, Vec<usize>>,
+    declared: Vec<Option<ColumnType>>,
+    rest: ColumnType,
+    numerals: Numerals,
+    date_orders: Vec<Option<DateOrder>>,
+    notices: Vec<Notice>,
+    source: Box<dyn Source>,
+    /// Rows that the source gave and no batch has taken, from row `taken` of the first part.
+    waiting: VecDeque<Rows>,
+    taken: usize,
+    started: bool,
+}
+
+impl TableReader {
+    /// Opens a file and reads its column names.
+    pub fn open(path: &Path, options: &ReadOptions) -> Result<Self> {
+        let name = path.display().to_string();
+        let file = File::open(path).map_err(|cause| unreadable(cause).in_source(&name))?;
+        Self::start(name, Input::File(file), options)
+    }
+
+    /// Like [`open`](Self::open), for a stream that messages call `name`.
+    pub fn new(
+        name: &str,
+        input: impl Read + Send + 'static,
+        options: &ReadOptions,
+    ) -> Result<Self> {
+        Self::start(name.to_owned(), Input::Stream(Box::new(input)), options)
+    }
+
+    fn start(name: String, input: Input, options: &ReadOptions) -> Result<Self> {
+        let opened = format::open(input, options)
+            .and_then(|opened| ensure_columns(opened.headings.len()).map(|()| opened));
+        let Opened { headings, numerals, mut notices, source } =
+            opened.map_err(|error| error.in_source(&name))?;
+        if options.decimal.is_none() && numerals == Numerals::Known(DecimalMark::Comma) {
+            notices.push(Notice::note("its numbers are read with a decimal comma"));
+        }
+        let mut by_name: HashMap<_, Vec<_>> = HashMap::new();
+        for (index, heading) in headings.iter().enumerate() {
+            for name in heading.list.iter().chain([&heading.name]) {
+                by_name.entry(name.to_lowercase()).or_default().push(index);
+            }
+        }
+        Ok(Self {
+            name,
+            by_name,
+            declared: vec![None; headings.len()],
+            rest: ColumnType::Infer,
+            numerals: options.decimal.map_or(numerals, Numerals::Known),
+            date_orders: vec![options.dates; headings.len()],
+            headings,
+            notices,
+            source,
+            waiting: VecDeque::new(),
+            taken: 0,
+            started: false,
+        })
+    }
+
+    /// Whether there is a column of this name, in any letter case, that [`read_as`](Self::read_as)
+    /// has not been told of.
+    pub fn has_undeclared(&self, name: &str) -> bool {
+        self.find(name).is_ok_and(|found| found.iter().all(|&index| self.declared[index].is_none()))
+    }
+
+    /// Says how one column, or every place of a list column, is read. The file may have the name in
+    /// another letter case; the table has it as given here.
+    pub fn read_as(&mut self, name: &str, column_type: ColumnType) -> Result<()> {
+        assert!(!self.started, "columns are declared before the first row is read");
+        for index in self.find(name)? {
+            if self.declared[index].as_ref().is_some_and(|earlier| *earlier != column_type) {
+                return Err(Error::setting(format!("column {} is given two roles", quoted(name)))
+                    .with_hint("name it in one option only"));
+            }
+            self.declared[index] = Some(column_type.clone());
+            let heading = &mut self.headings[index];
+            if heading.name.to_lowercase() == name.to_lowercase() {
+                name.clone_into(&mut heading.name);
+            }
+        }
+        Ok(())
+    }
+
+    /// Says how the columns are read that [`read_as`](Self::read_as) is not told of.
+    pub fn read_rest_as(&mut self, column_type: ColumnType) {
+        assert!(!self.started, "columns are declared before the first row is read");
+        self.rest = column_type;
+    }
+
+    /// Reads all remaining rows.
+    pub fn read_all(&mut self) -> Result<Table<'static>> {
+        self.read(usize::MAX).map_err(|error| error.in_source(&self.name))
+    }
+
+    /// Reads the next `rows` rows, or `None` after the last. A file without rows gives one empty
+    /// batch. Types that are left to [`ColumnType::Infer`] may differ between batches.
+    pub fn next_batch(&mut self, rows: usize) -> Result<Option<Table<'static>>> {
+        let first = !self.started;
+        let batch = self.read(rows.max(1)).map_err(|error| error.in_source(&self.name))?;
+        Ok((first || batch.rows() > 0).then_some(batch))
+    }
+
+    /// What the reader has had to decide since the last call.
+    pub fn take_notices(&mut self) -> Vec<Notice> {
+        let mut notices = std::mem::take(&mut self.notices);
+        notices
+            .iter_mut()
+            .for_each(|notice| notice.message = format!("{}: {}", self.name, notice.message));
+        notices
+    }
+
+    /// The columns that have exactly this name or else, if it means only one, the name in another case.
+    fn find(&self, name: &str) -> Result<Vec<usize>> {
+        let alike = self.by_name.get(&name.to_lowercase()).map_or(&[][..], Vec::as_slice);
+        let spellings =
+            |index: usize| self.headings[index].list.iter().chain([&self.headings[index].name]);
+        let exact: Vec<usize> = alike
+            .iter()
+            .copied()
+            .filter(|&index| spellings(index).any(|one| one == name))
+            .collect();
+        if !exact.is_empty() {
+            return Ok(exact);
+        }
+        if alike.len() == 1 {
+            return Ok(alike.to_vec());
+        }
+        let hint = format!(
+            "its columns are {}",
+            listed(self.headings.iter().map(|heading| &heading.name))
+        );
+        Err(Error::data(format!("there is no column {}", quoted(name)))
+            .in_source(&self.name)
+            .with_hint(hint))
+    }
+
+    fn plan(&self) -> Plan {
+        let column_type = |(heading, declared): (&Heading, &Option<ColumnType>)| match declared {
+            Some(declared) => declared.clone(),
+            None if heading.unnamed => ColumnType::Skip,
+            None => self.rest.clone(),
+        };
+        let types = self.headings.iter().zip(&self.declared).map(column_type).collect();
+        Plan { types, numerals: self.numerals, skips_rest: self.rest == ColumnType::Skip }
+    }
+
+    fn read(&mut self, most: usize) -> Result<Table<'static>> {
+        self.started = true;
+        let plan = self.plan();
+        let Rows { lines, columns } = self.gather(&plan, most)?;
+        let settled: Vec<_> = (columns, &self.headings, &plan.types, &mut self.date_orders)
+            .into_par_iter()
+            .filter_map(|(cells, heading, column_type, date_order)| {
+                let typing = Typing {
+                    name: &heading.name,
+                    lines: &lines,
+                    numerals: plan.numerals,
+                    date_order,
+                };
+                Some(typing.settle(cells?, column_type))
+            })
+            .collect();
+        let (columns, notices): (Vec<_>, Vec<_>) = settled.into_iter().collect::<Result<_>>()?;
+        self.notices.extend(notices.into_iter().flatten());
+        let table = if columns.is_empty() {
+            Table::new(vec![Column::numbers("", vec![0.0; lines.len()])])?.without([""])?
+        } else {
+            Table::new(columns)?
+        };
+        Ok(table.with_origin(Origin::file(&self.name, lines)))
+    }
+
+    /// Joins the source's parts until there are `most` rows or no more.
+    fn gather(&mut self, plan: &Plan, most: usize) -> Result<Rows> {
+        let no_memory = |_| Error::new(ErrorKind::Io, "the table does not fit in memory");
+        let mut rows = Rows::new(plan);
+        while rows.lines.len() < most {
+            if self.waiting.is_empty() {
+                self.waiting = self.source.read(plan)?.into();
+            }
+            let Some(part) = self.waiting.front() else { break };
+            let range = self.taken
+                ..part.lines.len().min(self.taken.saturating_add(most - rows.lines.len()));
+            rows.lines.try_reserve(range.len()).map_err(no_memory)?;
+            rows.lines.extend(&part.lines[range.clone()]);
+            (&mut rows.columns, &part.columns)
+                .into_par_iter()
+                .filter_map(|(cells, more)| cells.as_mut().zip(more.as_ref()))
+                .try_for_each(|(cells, more)| cells.extend_from(more, range.clone()))
+                .map_err(no_memory)?;
+            self.taken = range.end;
+            if self.taken == part.lines.len() {
+                self.waiting.pop_front();
+                self.taken = 0;
+            }
+        }
+        Ok(rows)
+    }
+}

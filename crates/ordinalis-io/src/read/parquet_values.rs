@@ -1,0 +1,207 @@
+//! Parquet's types as cells.
+
+use std::fs::File;
+
+use chrono::DateTime;
+use parquet::basic::{ConvertedType, LogicalType, TimeUnit};
+use parquet::column::reader::{ColumnReader, ColumnReaderImpl};
+use parquet::data_type::DataType;
+use parquet::errors::Result;
+use parquet::file::reader::{FileReader, SerializedFileReader};
+use parquet::schema::types::ColumnDescriptor;
+
+use crate::typing::Cells;
+
+const SECONDS_A_DAY: i64 = 86_400;
+
+/// Reads one leaf of one row group, whatever its type.
+pub(super) trait Decode: Send {
+    /// Decodes up to `rows` more rows.
+    fn decode(&mut self, rows: usize) -> Result<&Levels>;
+
+    fn levels(&self) -> &Levels;
+
+    /// Adds one of the values, not counting nulls, of the latest rows.
+    fn push(&self, index: usize, cells: &mut Cells);
+}
+
+/// For each value or null, how deep it is defined and whether it continues a list.
+#[derive(Default)]
+pub(super) struct Levels {
+    pub(super) definitions: Vec<i16>,
+    pub(super) repetitions: Vec<i16>,
+}
+
+struct Decoder<T: DataType> {
+    reader: ColumnReaderImpl<T>,
+    meaning: Meaning,
+    push: fn(&T::T, Meaning, &mut Cells),
+    levels: Levels,
+    values: Vec<T::T>,
+}
+
+/// What the stored integers or bytes stand for.
+#[derive(Clone, Copy, PartialEq)]
+enum Meaning {
+    Plain,
+    Unsigned,
+    Decimal { scale: i32 },
+    Date,
+    Timestamp { per_second: i64 },
+    Time { per_second: i64 },
+    Half,
+    Uuid,
+}
+
+pub(super) fn decoder(
+    file: &SerializedFileReader<File>,
+    group: usize,
+    leaf: usize,
+) -> Result<Box<dyn Decode>> {
+    fn boxed<T: DataType>(
+        reader: ColumnReaderImpl<T>,
+        meaning: Meaning,
+        push: fn(&T::T, Meaning, &mut Cells),
+    ) -> Box<dyn Decode> {
+        Box::new(Decoder { reader, meaning, push, levels: Levels::default(), values: Vec::new() })
+    }
+    let meaning = Meaning::of(&file.metadata().file_metadata().schema_descr().column(leaf));
+    Ok(match file.get_row_group(group)?.get_column_reader(leaf)? {
+        ColumnReader::BoolColumnReader(reader) => {
+            boxed(reader, meaning, |&value, _, cells| cells.push_bool(value))
+        }
+        ColumnReader::FloatColumnReader(reader) => {
+            boxed(reader, meaning, |&value, _, cells| cells.push_number(value.into()))
+        }
+        ColumnReader::DoubleColumnReader(reader) => {
+            boxed(reader, meaning, |&value, _, cells| cells.push_number(value))
+        }
+        ColumnReader::Int32ColumnReader(reader) => {
+            boxed(reader, meaning, |&value, meaning, cells| match meaning {
+                Meaning::Unsigned => cells.push_integer(value.cast_unsigned().into()),
+                _ => push_integer(value.into(), meaning, cells),
+            })
+        }
+        ColumnReader::Int64ColumnReader(reader) => {
+            boxed(reader, meaning, |&value, meaning, cells| push_integer(value, meaning, cells))
+        }
+        ColumnReader::Int96ColumnReader(reader) => {
+            boxed(reader, Meaning::Timestamp { per_second: 1_000_000 }, |value, meaning, cells| {
+                push_integer(value.to_micros(), meaning, cells)
+            })
+        }
+        ColumnReader::ByteArrayColumnReader(reader) => {
+            boxed(reader, meaning, |value, meaning, cells| push_bytes(value.data(), meaning, cells))
+        }
+        ColumnReader::FixedLenByteArrayColumnReader(reader) => {
+            boxed(reader, meaning, |value, meaning, cells| push_bytes(value.data(), meaning, cells))
+        }
+    })
+}
+
+impl<T: DataType> Decode for Decoder<T> {
+    fn decode(&mut self, rows: usize) -> Result<&Levels> {
+        let Levels { definitions, repetitions } = &mut self.levels;
+        definitions.clear();
+        repetitions.clear();
+        self.values.clear();
+        let (_, _, levels) = self.reader.read_records(
+            rows,
+            Some(definitions),
+            Some(repetitions),
+            &mut self.values,
+        )?;
+        // Levels that can only be zero are not stored.
+        definitions.resize(levels, 0);
+        repetitions.resize(levels, 0);
+        Ok(&self.levels)
+    }
+
+    fn levels(&self) -> &Levels {
+        &self.levels
+    }
+
+    fn push(&self, index: usize, cells: &mut Cells) {
+        (self.push)(&self.values[index], self.meaning, cells);
+    }
+}
+
+impl Meaning {
+    fn of(column: &ColumnDescriptor) -> Self {
+        let per_second = |unit: &TimeUnit| match unit {
+            TimeUnit::MILLIS => 1_000,
+            TimeUnit::MICROS => 1_000_000,
+            TimeUnit::NANOS => 1_000_000_000,
+        };
+        match (column.logical_type_ref(), column.converted_type()) {
+            (Some(LogicalType::Timestamp(timestamp)), _) => {
+                Self::Timestamp { per_second: per_second(&timestamp.unit) }
+            }
+            (Some(LogicalType::Time(time)), _) => Self::Time { per_second: per_second(&time.unit) },
+            (Some(LogicalType::Float16), _) => Self::Half,
+            (Some(LogicalType::Uuid), _) => Self::Uuid,
+            (_, ConvertedType::TIMESTAMP_MILLIS) => Self::Timestamp { per_second: 1_000 },
+            (_, ConvertedType::TIMESTAMP_MICROS) => Self::Timestamp { per_second: 1_000_000 },
+            (_, ConvertedType::DATE) => Self::Date,
+            (_, ConvertedType::DECIMAL) => Self::Decimal { scale: column.type_scale() },
+            (_, ConvertedType::UINT_32 | ConvertedType::UINT_64) => Self::Unsigned,
+            _ => Self::Plain,
+        }
+    }
+}
+
+fn push_integer(value: i64, meaning: Meaning, cells: &mut Cells) {
+    let mut push_date =
+        |seconds, nanoseconds: i64| match DateTime::from_timestamp(seconds, nanoseconds as u32) {
+            Some(date) => cells.push_date(date.naive_utc()),
+            None => cells.push_integer(value.into()),
+        };
+    match meaning {
+        Meaning::Date => push_date(value.saturating_mul(SECONDS_A_DAY), 0),
+        Meaning::Timestamp { per_second } => {
+            push_date(
+                value.div_euclid(per_second),
+                value.rem_euclid(per_second) * (1_000_000_000 / per_second),
+            );
+        }
+        Meaning::Time { per_second } => {
+            cells.push_number(value as f64 / (per_second * SECONDS_A_DAY) as f64)
+        }
+        Meaning::Decimal { scale } => push_decimal(value.into(), scale, cells),
+        Meaning::Unsigned => cells.push_integer(value.cast_unsigned().into()),
+        _ => cells.push_integer(value.into()),
+    }
+}
+
+fn push_decimal(digits: i128, scale: i32, cells: &mut Cells) {
+    if scale == 0 {
+        cells.push_integer(digits);
+    } else {
+        // Through text, since dividing by a power of ten would round twice.
+        cells.push_number(format!("{digits}e-{scale}").parse().unwrap_or(f64::NAN));
+    }
+}
+
+fn push_bytes(bytes: &[u8], meaning: Meaning, cells: &mut Cells) {
+    let hex = |bytes: &[u8]| bytes.iter().map(|byte| format!("{byte:02x}")).collect::<String>();
+    match (meaning, bytes) {
+        (Meaning::Half, &[low, high]) => {
+            cells.push_number(half::f16::from_le_bytes([low, high]).into())
+        }
+        (Meaning::Decimal { scale }, [first, rest @ ..]) => {
+            let digits = rest.iter().fold(i128::from(first.cast_signed()), |digits, &byte| {
+                digits.saturating_mul(256).saturating_add(byte.into())
+            });
+            push_decimal(digits, scale, cells);
+        }
+        (Meaning::Uuid, _) if bytes.len() == 16 => {
+            cells.push_text(
+                &[0..4, 4..6, 6..8, 8..10, 10..16].map(|part| hex(&bytes[part])).join("-"),
+            );
+        }
+        _ => match str::from_utf8(bytes) {
+            Ok(text) => cells.push_text(text),
+            Err(_) => cells.push_text(&hex(bytes)),
+        },
+    }
+}
