@@ -16,7 +16,17 @@ GRADES = ["poor", "fair", "good", "excellent"]
 THRESHOLDS = [-2.5, 0.0, 2.5]
 BODIES = {"aluminium": 0.6, "glass": -0.6, "plastic": 0.0}
 SOURCES = {"trade-in": 0.0, "return": 1.0, "company fleet": -0.8}
-FEATURES = ["age_months", "battery", "scratches", "dents", "repairs", "storage_gb", "body", "source", "had_case"]
+FEATURES = [
+    "age_months",
+    "battery",
+    "scratches",
+    "dents",
+    "repairs",
+    "storage_gb",
+    "body",
+    "source",
+    "had_case",
+]
 COLUMNS = ["id", *FEATURES, "grade"]
 
 # Of the seeds 0 to 14, this one gave the linear model its median errors, with and without the votes.
