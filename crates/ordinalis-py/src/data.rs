@@ -1,0 +1,130 @@
+//! The named tuples of `_tables.py`, `_grades.py` and `_dataset.py` as the library's types. Numbers
+//! are borrowed from NumPy, never copied.
+
+use numpy::{IntoPyArray, PyArray1, PyReadonlyArray1, PyReadonlyArray2};
+use ordinalis::{Column, Dataset, Grades, Ids, Origin, Scale, Table, Votes};
+use pyo3::prelude::*;
+use pyo3::pybacked::PyBackedStr;
+
+use crate::error::OrRaise;
+
+#[derive(FromPyObject)]
+enum Cells<'py> {
+    Numbers(PyReadonlyArray1<'py, f64>),
+    Text(Vec<PyBackedStr>),
+}
+
+#[derive(FromPyObject)]
+enum Values<'py> {
+    Matrix(PyReadonlyArray2<'py, f64>),
+    Columns(Vec<Cells<'py>>),
+}
+
+#[derive(FromPyObject)]
+pub(crate) struct TableArg<'py> {
+    source: Option<PyBackedStr>,
+    names: Vec<PyBackedStr>,
+    values: Values<'py>,
+}
+
+impl TableArg<'_> {
+    pub(crate) fn read(&self) -> PyResult<Table<'_>> {
+        let names = self.names.iter().map(ToString::to_string);
+        let table = match &self.values {
+            Values::Matrix(matrix) => Table::from_matrix(names.collect(), matrix.as_slice()?),
+            Values::Columns(columns) => Table::new(
+                names
+                    .zip(columns)
+                    .map(|(name, cells)| cells.read(name))
+                    .collect::<PyResult<_>>()?,
+            ),
+        };
+        Ok(table
+            .or_raise()?
+            .with_origin(self.source.as_deref().map(Origin::named).unwrap_or_default()))
+    }
+}
+
+impl Cells<'_> {
+    fn read(&self, name: String) -> PyResult<Column<'_>> {
+        Ok(match self {
+            Self::Numbers(numbers) => Column::numbers(name, numbers.as_slice()?),
+            Self::Text(cells) => Column::text(name, cells.iter().map(|cell| &**cell)),
+        })
+    }
+}
+
+#[derive(FromPyObject)]
+pub(crate) struct ScaleArg {
+    labels: Vec<String>,
+    numeric: bool,
+}
+
+impl ScaleArg {
+    pub(crate) fn read(&self) -> PyResult<Scale> {
+        if self.numeric { Scale::new(&self.labels) } else { Scale::text(&self.labels) }.or_raise()
+    }
+}
+
+/// A table of one column, and its scale if one was declared.
+#[derive(FromPyObject)]
+pub(crate) struct GradesArg<'py> {
+    table: TableArg<'py>,
+    scale: Option<ScaleArg>,
+}
+
+impl GradesArg<'_> {
+    pub(crate) fn read(&self) -> PyResult<Grades> {
+        let scale = self.scale.as_ref().map(ScaleArg::read).transpose()?;
+        Grades::from_column(&self.table.read()?, &self.table.names[0], scale).or_raise()
+    }
+}
+
+#[derive(FromPyObject)]
+pub(crate) struct DatasetArg<'py> {
+    items: TableArg<'py>,
+    grades: Option<GradesArg<'py>>,
+    weights: Option<PyReadonlyArray1<'py, f64>>,
+    pairs: Option<TableArg<'py>>,
+    ids: Option<TableArg<'py>>,
+    drop_unknown: bool,
+}
+
+impl DatasetArg<'_> {
+    pub(crate) fn read(&self) -> PyResult<Dataset<'_>> {
+        let items = self.items.read()?;
+        let rows = items.rows();
+        let mut data = Dataset::new(items);
+        if let Some(grades) = &self.grades {
+            data = data.with_grades(grades.read()?).or_raise()?;
+        }
+        if let Some(weights) = &self.weights {
+            data = data.with_weights(weights.as_slice()?).or_raise()?;
+        }
+        if let Some(pairs) = &self.pairs {
+            let votes = Votes::from_table(&pairs.read()?, &self.ids(rows)?);
+            data = votes.and_then(|votes| data.with_votes(votes)).or_raise()?;
+        }
+        Ok(data)
+    }
+
+    fn ids(&self, rows: usize) -> PyResult<Ids> {
+        let Some(ids) = &self.ids else { return Ok(Ids::positions(rows)) };
+        let ids = Ids::from_column(&ids.read()?, &ids.names[0]).or_raise()?;
+        Ok(if self.drop_unknown { ids.dropping_unknown() } else { ids })
+    }
+}
+
+/// Each item's position on the scale, or NaN where it has no grade or an interval.
+#[pyfunction]
+pub(crate) fn grade_positions<'py>(
+    py: Python<'py>,
+    grades: GradesArg<'py>,
+) -> PyResult<Bound<'py, PyArray1<f64>>> {
+    let grades = grades.read()?;
+    let exact = grades.positions().map(|span| span.filter(|span| span.start() == span.end()));
+    Ok(exact
+        .map(|span| span.map_or(f64::NAN, |span| *span.start() as f64))
+        .collect::<Vec<_>>()
+        .into_pyarray(py))
+}

@@ -1,0 +1,43 @@
+//! `ordinalis._core`: thin bindings, typed in `python/ordinalis/_core.pyi`.
+
+mod data;
+mod error;
+mod linear;
+mod metrics;
+mod model;
+mod pool;
+
+use pyo3::prelude::*;
+
+/// The compiled part of ordinalis. Nothing in it is public.
+#[pymodule]
+mod _core {
+    use std::ffi::OsString;
+
+    use pyo3::prelude::*;
+
+    #[pymodule_export]
+    use crate::data::grade_positions;
+    #[pymodule_export]
+    use crate::linear::{linear_covariance, linear_estimates};
+    #[pymodule_export]
+    use crate::metrics::{describe_metric, measure, off_by};
+    #[pymodule_export]
+    use crate::model::{Model, Predictions, complete_settings};
+
+    #[pymodule_export]
+    const VERSION: &str = env!("CARGO_PKG_VERSION");
+
+    /// Runs the command line and returns its exit code.
+    #[pyfunction]
+    fn run_command(py: Python<'_>, arguments: Vec<OsString>) -> u8 {
+        // A thread of its own, since the importing one belongs to a pool of one.
+        let run = || std::thread::spawn(|| ordinalis_cli::run(arguments)).join();
+        py.detach(run).unwrap_or(1)
+    }
+
+    #[pymodule_init]
+    fn init(_: &Bound<'_, PyModule>) -> PyResult<()> {
+        crate::pool::adopt_this_thread()
+    }
+}

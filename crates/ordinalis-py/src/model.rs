@@ -1,0 +1,130 @@
+//! Fitting, predicting, saving and loading.
+
+use std::path::PathBuf;
+
+use numpy::{IntoPyArray, PyArray1, ToPyArray};
+use ordinalis::Settings;
+use pyo3::prelude::*;
+
+use crate::data::{DatasetArg, TableArg};
+use crate::error::{OrRaise, messages};
+use crate::pool;
+
+#[pyclass(frozen, module = "ordinalis._core")]
+pub(crate) struct Model(pub(crate) ordinalis::Model);
+
+#[pymethods]
+impl Model {
+    /// Reads a model file's text, which is also how a model is unpickled.
+    #[new]
+    fn new(json: &str) -> PyResult<Self> {
+        ordinalis::Model::from_json(json).map(Self).or_raise()
+    }
+
+    fn __getnewargs__(&self) -> (String,) {
+        (self.0.to_json(),)
+    }
+
+    #[staticmethod]
+    fn fit(
+        py: Python<'_>,
+        data: DatasetArg<'_>,
+        settings: &str,
+        grade_column: Option<String>,
+        id_column: Option<String>,
+        threads: usize,
+    ) -> PyResult<Self> {
+        let settings = Settings::from_json(settings).or_raise()?;
+        let data = data.read()?;
+        let model = pool::run(py, threads, |progress| {
+            ordinalis::Model::fit_with(&data, &settings, progress)
+        })?;
+        Ok(Self(model.with_columns(grade_column, id_column)))
+    }
+
+    #[staticmethod]
+    fn load(py: Python<'_>, path: PathBuf) -> PyResult<Self> {
+        py.detach(|| ordinalis_io::load_model(&path)).map(Self).or_raise()
+    }
+
+    fn save(&self, py: Python<'_>, path: PathBuf) -> PyResult<()> {
+        py.detach(|| ordinalis_io::save_model(&self.0, &path)).or_raise()
+    }
+
+    fn predict(
+        &self,
+        py: Python<'_>,
+        items: TableArg<'_>,
+        threads: usize,
+    ) -> PyResult<Predictions> {
+        let items = items.read()?;
+        pool::run_on_rows(py, items.rows(), threads, |progress| {
+            self.0.predict_with(&items, progress).map(Predictions)
+        })
+    }
+
+    fn settings(&self) -> String {
+        self.0.settings().to_json()
+    }
+
+    fn scale(&self) -> Option<(&[String], bool)> {
+        self.0.scale().map(|scale| (scale.labels(), scale.is_numeric()))
+    }
+
+    fn features(&self) -> Vec<&str> {
+        self.0.features().map(|(name, _)| name).collect()
+    }
+
+    fn notices(&self) -> Vec<String> {
+        messages(self.0.notices())
+    }
+
+    /// As text and as JSON.
+    fn summary(&self) -> (String, String) {
+        let summary = self.0.summary();
+        (summary.to_string(), serde_json::json!(summary).to_string())
+    }
+}
+
+#[pyclass(frozen, module = "ordinalis._core")]
+pub(crate) struct Predictions(pub(crate) ordinalis::Predictions);
+
+#[pymethods]
+impl Predictions {
+    fn scores<'py>(&self, py: Python<'py>) -> Bound<'py, PyArray1<f64>> {
+        self.0.scores().to_pyarray(py)
+    }
+
+    fn ranks<'py>(&self, py: Python<'py>) -> Bound<'py, PyArray1<isize>> {
+        indices(py, self.0.ranks())
+    }
+
+    fn positions<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyArray1<isize>>> {
+        Ok(indices(py, self.0.positions().or_raise()?))
+    }
+
+    /// One item's probabilities after another's.
+    fn probabilities<'py>(
+        &self,
+        py: Python<'py>,
+        threads: usize,
+    ) -> PyResult<Bound<'py, PyArray1<f64>>> {
+        Ok(pool::run_on_rows(py, self.0.scores().len(), threads, |_| self.0.probabilities())?
+            .into_pyarray(py))
+    }
+
+    fn notices(&self) -> Vec<String> {
+        messages(self.0.notices())
+    }
+}
+
+/// NumPy indexes with signed integers.
+fn indices(py: Python<'_>, values: Vec<usize>) -> Bound<'_, PyArray1<isize>> {
+    values.into_iter().map(usize::cast_signed).collect::<Vec<_>>().into_pyarray(py)
+}
+
+/// Checks some settings and fills in the defaults of the others.
+#[pyfunction]
+pub(crate) fn complete_settings(settings: &str) -> PyResult<String> {
+    Ok(Settings::from_json(settings).or_raise()?.to_json())
+}

@@ -1,0 +1,142 @@
+"""The estimators whose model lives in the core. A new one is a dataclass with its settings and name."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
+from os import PathLike
+from typing import Any, ClassVar, TypeVar
+
+import numpy as np
+
+from . import _core
+from ._cells import as_series
+from ._classifier import OrdinalClassifier
+from ._dataset import read_dataset
+from ._grades import Grades, Scale
+from ._pairs import Pairs
+from ._summary import Summary
+from ._tables import Table, default_names, read_new_items
+from ._warnings import warn_of
+
+Self = TypeVar("Self", bound="OrdinalEstimator")
+
+# The parameters that are not settings of the core under the same name.
+_PYTHON_ONLY = ("grades", "random_state", "n_jobs")
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class OrdinalEstimator(OrdinalClassifier):
+    """An estimator that reads frames as they come and saves in the command line's format.
+
+    Parameters
+    ----------
+    categorical : list of str or int, optional
+        Columns, by name or position, that hold categories although their values are numbers.
+        Text columns and categorical types are categories anyway.
+    grades, decide, random_state, n_jobs
+        See `OrdinalClassifier`.
+    """
+
+    _model_name: ClassVar[str]
+
+    categorical: Sequence[str | int] | None = None
+
+    def fit(
+        self: Self, X: Any, y: Any = None, sample_weight: Any = None, *, pairs: Pairs | None = None, ids: Any = None
+    ) -> Self:
+        """Learns from grades, votes or both.
+
+        Parameters
+        ----------
+        X : array or frame of shape (n_items, n_features)
+            Numbers, categories and dates; any cell may be missing.
+        y : array-like of shape (n_items,), optional
+            Each item's grade, or an interval such as ``"okay..good"``. With `pairs` it is missing on
+            ungraded rows, and may be None.
+        sample_weight : array-like of shape (n_items,), optional
+            The weight of each grade: 2 is the same as the row given twice.
+        pairs : Pairs, optional
+            Votes on pairs of these items.
+        ids : array-like of shape (n_items,), optional
+            The names by which `pairs` knows the items. The default is their row positions.
+        """
+        data = read_dataset(X, y, self.grades, sample_weight, pairs, ids)
+        settings = self._settings(data.items.names)
+        model = _core.Model.fit(data, settings, _column_name(y), _column_name(ids), self._threads())
+        self._adopt(model, data.grades)
+        warn_of(model.notices())
+        return self
+
+    def summary(self) -> Summary:
+        """What the model learned, and from what."""
+        self._ensure_fitted()
+        return Summary(*self._model.summary())
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Writes the model, atomically, as the file that `load` and the command line read."""
+        self._ensure_fitted()
+        self._model.save(path)
+
+    def _predict(self, X: Any) -> _core.Predictions:
+        items = self._read(X)
+        predictions = self._model.predict(items, self._threads())
+        warn_of(predictions.notices())
+        return predictions
+
+    def _read(self, X: Any) -> Table:
+        self._ensure_fitted()
+        return read_new_items(X, self._features, "feature_names_in_" in self.__dict__, type(self).__name__)
+
+    def _settings(self, columns: Sequence[str] = ()) -> str:
+        """The parameters as the core's settings, for a table with these columns."""
+        settings = {field.name: getattr(self, field.name) for field in fields(self) if field.name not in _PYTHON_ONLY}
+        settings |= {"model": self._model_name, "seed": self._seed()}
+        if self.categorical is not None:
+            settings["categorical"] = column_names(self.categorical, columns, "categorical")
+        return json.dumps(settings, default=_plain)
+
+    def _adopt(self, model: _core.Model, grades: Grades | None) -> None:
+        """Takes on a fitted model. A subclass adds the attributes of its own."""
+        self._model = model
+        self._features = model.features()
+        self.n_features_in_ = len(self._features)
+        self.__dict__.pop("feature_names_in_", None)
+        if self._features not in (default_names(len(self._features)), list(map(str, range(len(self._features))))):
+            self.feature_names_in_ = np.array(self._features, object)
+        if (scale := model.scale()) is None:
+            self._set_grades(np.array([]), declared=False)
+        elif grades is None:
+            self._set_grades(Scale(*scale).values(), declared=True)
+        else:
+            self._set_grades(grades.own_labels(Scale(*scale)), declared=grades.declared is not None)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        return tags
+
+
+def column_names(chosen: Sequence[str | int], columns: Sequence[str], parameter: str) -> list[str]:
+    """The names of columns that were chosen by name or position."""
+    names = []
+    for column in [chosen] if isinstance(chosen, str) else chosen:
+        if isinstance(column, str) or str(column) in columns:
+            names.append(str(column))
+        elif isinstance(column, int | np.integer) and not isinstance(column, bool) and 0 <= column < len(columns):
+            names.append(columns[column])
+        else:
+            raise ValueError(f"{parameter} names the column {column!r}, but X has {len(columns)} columns")
+    return names
+
+
+def _column_name(values: Any) -> str | None:
+    """A series' name, which lets the command line find the same column in a file."""
+    series = as_series(values)
+    return series.name if series is not None and isinstance(series.name, str) and series.name else None
+
+
+def _plain(value: Any) -> Any:
+    """NumPy's numbers and arrays, as a grid search passes them, for JSON."""
+    if hasattr(value, "tolist"):
+        return value.tolist()
+    raise TypeError(f"a setting cannot be {value!r}")

@@ -1,0 +1,45 @@
+"""Reading a model file."""
+
+import json
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
+from typing import Any
+
+import ordinalis
+
+from . import _core
+from ._estimator import OrdinalEstimator
+
+
+@dataclass(eq=False, repr=False)
+class SavedEstimator(OrdinalEstimator):
+    """A model that only the command line and Rust have a name for, such as ``multiclass``."""
+
+    _model_name = ""
+
+    settings: dict[str, Any] | None = None
+
+    def _settings(self, columns: Sequence[str] = ()) -> str:
+        shared = json.loads(super()._settings(columns))
+        own = shared.pop("settings") or {}
+        return json.dumps(shared | own)
+
+
+def load(path: str | os.PathLike[str]) -> OrdinalEstimator:
+    """Reads a model that `save` or the command line wrote, as a fitted estimator.
+
+    The file is data, not code, and is checked as it is read.
+    """
+    os.stat(path)  # For Python's own FileNotFoundError.
+    model = _core.Model.load(path)
+    settings = json.loads(model.settings())
+    kind = getattr(ordinalis, f"Ordinal{settings['model'].title()}", SavedEstimator)
+    parameters = {field.name: settings.pop(field.name) for field in fields(kind) if field.name in settings}
+    estimator: OrdinalEstimator = kind(**parameters, random_state=settings.pop("seed"))
+    if isinstance(estimator, SavedEstimator):
+        estimator.settings = settings
+    estimator._adopt(model, None)
+    estimator.grades = estimator.grades_.tolist() or None
+    estimator.categorical = estimator.categorical or None
+    return estimator

@@ -1,0 +1,166 @@
+"""Arrays and frames into the core's tables, without a copy of float64 numbers, and results back."""
+
+import importlib.util
+import sys
+from collections.abc import Collection, Iterator
+from typing import Any, NamedTuple
+
+import narwhals.stable.v2 as nw
+import numpy as np
+from numpy.typing import NDArray
+
+from ._cells import Cells, Floats, as_array, as_vector, cells, feature_cells, text
+from ._warnings import warn
+
+
+class Table(NamedTuple):
+    source: str | None
+    """The argument's name, for messages."""
+    names: list[str]
+    values: Floats | list[Cells]
+    """A matrix in C order, or the columns."""
+
+    @property
+    def rows(self) -> int:
+        return len(self.values[0] if isinstance(self.values, list) else self.values)
+
+
+def as_frame(values: Any) -> nw.DataFrame[Any] | None:
+    """`values` as a frame, if it is one from pandas, Polars or Arrow."""
+    if isinstance(values, np.ndarray | list | tuple):
+        return None
+    frame = nw.from_native(values, pass_through=True)
+    if isinstance(frame, nw.LazyFrame):
+        raise TypeError("a lazy frame has no rows yet\nhint: collect or compute it first")
+    return frame if isinstance(frame, nw.DataFrame) else None
+
+
+def default_names(width: int) -> list[str]:
+    """What an array's columns are called."""
+    return [f"x{index}" for index in range(width)]
+
+
+def read_items(X: Any) -> Table:
+    """The items to fit on."""
+    frame = as_frame(X)
+    if frame is not None and frame.columns:
+        return _frame_table(frame)
+    matrix = _matrix(X)
+    return _matrix_table(matrix, default_names(matrix.shape[1]))
+
+
+def read_new_items(X: Any, names: list[str], named: bool, estimator: str) -> Table:
+    """New items for a model with these features: by name if both sides have names, else by position."""
+    frame = as_frame(X)
+    if frame is not None:
+        if named or set(names) <= set(map(str, frame.columns)):
+            return _frame_table(frame, wanted=set(names))
+        table = _frame_table(frame)
+        _ensure_width(len(table.names), names, estimator)
+        return table._replace(names=names)
+    matrix = _matrix(X)
+    _ensure_width(matrix.shape[1], names, estimator)
+    if named:
+        warn(f"X does not have valid feature names, but {estimator} was fitted with feature names")
+    return _matrix_table(matrix, names)
+
+
+def read_keys(values: Any, name: str) -> Cells:
+    """Ids, counts or words. Integers that a float would round become text."""
+    array = as_vector(values, name)
+    if array.dtype == object or (array.dtype.kind in "iu" and array.size and np.abs(array).max() >= 2**53):
+        return text(array.tolist())
+    return cells(array)
+
+
+def read_weights(weights: Any) -> Floats | None:
+    return None if weights is None else np.require(as_vector(weights, "sample_weight"), np.float64, ["C", "A"])
+
+
+def frame_like(X: Any, columns: dict[str, Any]) -> nw.DataFrame[Any]:
+    """A frame from the same library as `X` and with its index; for an array, from pandas or else Polars."""
+    frame = as_frame(X)
+    if frame is None:
+        return nw.from_dict(columns, backend=_frame_library())
+    result = nw.from_dict(columns, backend=frame.implementation)
+    if (index := nw.maybe_get_index(frame)) is not None:
+        result = nw.from_native(result.to_native().set_axis(index), eager_only=True)
+    return result
+
+
+def _frame_library() -> Any:
+    for library in ("pandas", "polars"):
+        if importlib.util.find_spec(library):
+            return library
+    raise ImportError("a table of results needs pandas or Polars\nhint: pip install pandas")
+
+
+def _ensure_width(width: int, names: list[str], estimator: str) -> None:
+    if width != len(names):
+        raise ValueError(f"X has {width} features, but {estimator} is expecting {len(names)} features as input")
+
+
+def _matrix(X: Any) -> NDArray[Any]:
+    if type(X) is not np.ndarray:
+        if "scipy.sparse" in sys.modules and sys.modules["scipy.sparse"].issparse(X):
+            raise TypeError("sparse data is not supported\nhint: make it dense with X.toarray()")
+        X = as_array(X)
+    if X.ndim != 2:
+        raise ValueError(
+            f"X must have a row for each item and a column for each feature, but it has the shape {X.shape}\n"
+            "hint: Reshape your data with X.reshape(-1, 1) for one feature, or X.reshape(1, -1) for one item"
+        )
+    if X.shape[1] == 0:
+        raise ValueError(f"X has 0 feature(s) (shape={X.shape}) while a minimum of 1 is required.")
+    return X  # type: ignore[no-any-return]
+
+
+def _matrix_table(matrix: NDArray[Any], names: list[str]) -> Table:
+    flags = matrix.flags
+    if matrix.dtype == np.float64 and flags.c_contiguous and flags.aligned:
+        return Table("X", names, matrix)
+    if matrix.dtype.kind in "biuf" and not flags.f_contiguous:
+        return Table("X", names, np.require(matrix, np.float64, ["C", "A"]))
+    return Table("X", names, [feature_cells(column, name) for column, name in zip(matrix.T, names, strict=True)])
+
+
+def _frame_table(frame: nw.DataFrame[Any], wanted: Collection[str] = ()) -> Table:
+    """Reads only the `wanted` columns, unless one is absent: the core's error then lists them all."""
+    if (matrix := _pandas_matrix(frame)) is not None:
+        return _matrix_table(matrix, list(map(str, frame.columns)))
+    chosen = [name for name in frame.columns if str(name) in wanted or f"{name}_0" in wanted]
+    columns = [column for name in chosen or frame.columns for column in _columns(frame.get_column(name))]
+    if chosen and not {name for name, _ in columns}.issuperset(wanted):
+        return _frame_table(frame)
+    return Table("X", [name for name, _ in columns], [column for _, column in columns])
+
+
+def _pandas_matrix(frame: nw.DataFrame[Any]) -> NDArray[Any] | None:
+    """A numeric pandas frame's matrix, where that is cheaper than its columns.
+
+    It is for a few rows, and for a frame made from a matrix in C order, whose columns have gaps.
+    """
+    native = frame.to_native()
+    if not frame.implementation.is_pandas() or native.empty:
+        return None
+    if not all(isinstance(dtype, np.dtype) and dtype.kind in "iuf" for dtype in native.dtypes):
+        return None
+    return native.to_numpy(np.float64) if native.size <= 10_000 or not native.iloc[:, 0].to_numpy().flags.forc else None
+
+
+def _columns(series: nw.Series[Any]) -> Iterator[tuple[str, Cells]]:
+    """A frame's column as one feature or, if it holds lists such as embeddings, as several."""
+    name = str(series.name)
+    if series.dtype in (nw.Categorical, nw.Enum):
+        yield name, text(series.to_list())
+        return
+    values = series.to_numpy()
+    if values.dtype == object and len(values) and isinstance(values[0], np.ndarray | list | tuple):
+        try:
+            values = np.array(values.tolist(), np.float64)
+        except (TypeError, ValueError):
+            raise ValueError(f'X, column "{name}": its lists must hold numbers and have one length') from None
+    if values.ndim == 1:
+        yield name, feature_cells(values, name)
+    else:
+        yield from ((f"{name}_{index}", cells(part)) for index, part in enumerate(values.reshape(len(values), -1).T))
