@@ -9,8 +9,42 @@ use super::grade_terms::{self, GradeTerm};
 use super::likelihood::PRIORS;
 use super::vote_terms::{self, VoteTerm};
 use super::{Likelihood, Observed};
-use crate::num::Symmetric;
 use crate::num::newton::Curve;
+
+impl Likelihood<'_> {
+    /// The loss and its derivatives by the parameters. Those that involve scores go to `grades` and
+    /// `votes`, unless these are empty.
+    pub(super) fn evaluate(
+        &self,
+        scores: &[f64],
+        packed: &[f64],
+        grades: &mut [GradeTerm],
+        votes: &mut [VoteTerm],
+    ) -> (f64, Curve) {
+        let parameters = self.unpack(packed);
+        if !parameters.thresholds.is_sorted_by(|a, b| a < b) {
+            return (f64::INFINITY, Curve::default());
+        }
+        let (grade_loss, mut curve) =
+            grade_terms::evaluate(&self.observed, scores, &parameters.thresholds, grades);
+        let votes = vote_terms::evaluate(self.pairs, scores, parameters.votes, votes);
+        for (position, &index) in self.free.iter().enumerate() {
+            let row = curve.gradient.len();
+            curve.gradient.push(votes.gradient[index]);
+            curve.hessian.push_row(
+                self.free[..=position].iter().map(|&column| votes.hessian[index][column]),
+            );
+            if let Some((mean, spread)) = PRIORS[index] {
+                curve.gradient[row] += (packed[row] - mean) / spread.powi(2);
+                *curve.hessian.at(row, row) += 1.0 / spread.powi(2);
+            }
+        }
+        let loss = grade_loss + votes.loss + self.prior_loss(packed);
+        // The vector logarithm does not pass on a NaN, but the derivatives do.
+        let defined = loss.is_finite() && curve.hessian.is_finite();
+        (if defined { loss } else { f64::INFINITY }, curve)
+    }
+}
 
 /// The derivatives at the last point given to [`update`](Self::update), which reuses their memory.
 pub(crate) struct Derivatives<'a> {
@@ -19,50 +53,56 @@ pub(crate) struct Derivatives<'a> {
     pub(crate) by_parameters: Curve,
     grades: Vec<GradeTerm>,
     votes: Vec<VoteTerm>,
+    /// Where ln(sharpness) is packed, and its factor in the loss.
+    occam: Option<(usize, f64)>,
 }
 
 impl<'a> Derivatives<'a> {
     pub(crate) fn new(likelihood: &'a Likelihood<'a>) -> Self {
         Self {
             likelihood,
-            by_parameters: Curve { gradient: Vec::new(), hessian: Symmetric::default() },
+            by_parameters: Curve::default(),
             grades: vec![GradeTerm::default(); likelihood.observed.len()],
             votes: vec![VoteTerm::default(); likelihood.pairs.len()],
+            occam: None,
         }
     }
 
     /// Moves to new scores and packed parameters, and returns the loss there: infinite if the
     /// thresholds do not rise.
     pub(crate) fn update(&mut self, scores: &[f64], packed: &[f64]) -> f64 {
-        let likelihood = self.likelihood;
-        let parameters = likelihood.unpack(packed);
-        if !parameters.thresholds.is_sorted_by(|a, b| a < b) {
-            return f64::INFINITY;
-        }
-        let (grade_loss, mut curve) = grade_terms::evaluate(
-            &likelihood.observed,
-            scores,
-            &parameters.thresholds,
-            &mut self.grades,
-        );
-        let votes =
-            vote_terms::evaluate(likelihood.pairs, scores, parameters.votes, &mut self.votes);
-        for (position, &index) in likelihood.free.iter().enumerate() {
-            let row = curve.gradient.len();
-            curve.gradient.push(votes.gradient[index]);
-            curve.hessian.push_row(
-                likelihood.free[..=position].iter().map(|&column| votes.hessian[index][column]),
-            );
-            if let Some((mean, spread)) = PRIORS[index] {
-                curve.gradient[row] += (packed[row] - mean) / spread.powi(2);
-                *curve.hessian.at(row, row) += 1.0 / spread.powi(2);
-            }
-        }
-        let loss = grade_loss + votes.loss + likelihood.prior_loss(packed);
-        // The vector logarithm does not pass on a NaN, but the derivatives do.
-        let defined = loss.is_finite() && curve.hessian.is_finite();
+        let (loss, curve) =
+            self.likelihood.evaluate(scores, packed, &mut self.grades, &mut self.votes);
         self.by_parameters = curve;
-        if defined { loss } else { f64::INFINITY }
+        if let Some((index, pull)) = self.occam.filter(|_| loss.is_finite()) {
+            self.by_parameters.gradient[index] += pull;
+        }
+        loss + self.occam_loss(packed)
+    }
+
+    /// Allows, from now on, for a prior on the scores under which the data determines this many
+    /// directions.
+    ///
+    /// Votes fix only sharpness times scores, so a joint maximum escapes such a prior by shrinking the
+    /// scores and raising the sharpness, at the grades' expense. Integrating the scores out cancels
+    /// that: it adds ln(sharpness) for each direction that the votes determine.
+    pub(crate) fn integrate_out(&mut self, determined: f64) {
+        if self.likelihood.free.first() == Some(&0) {
+            let of_votes = self.votes.iter().map(|term| 2.0 * term.curvature).sum::<f64>().max(0.0);
+            let of_grades: f64 =
+                self.grades.iter().map(|term| -term.cross[0] - term.cross[1]).sum();
+            let share = of_votes / (of_votes + of_grades).max(f64::MIN_POSITIVE);
+            self.occam = Some((self.likelihood.threshold_count(), determined * share));
+        }
+    }
+
+    /// The part of the loss that is not the negative log-likelihood.
+    pub(crate) fn prior_loss(&self, packed: &[f64]) -> f64 {
+        self.likelihood.prior_loss(packed) + self.occam_loss(packed)
+    }
+
+    fn occam_loss(&self, packed: &[f64]) -> f64 {
+        self.occam.map_or(0.0, |(index, pull)| pull * packed[index])
     }
 
     /// Writes the first and second derivative by each of these items' own score.

@@ -5,7 +5,7 @@ use rayon::prelude::*;
 use super::Observed;
 use super::cumulative::padded;
 use crate::num::newton::Curve;
-use crate::num::{Symmetric, add_to, exp, ln, sum, vectorized};
+use crate::num::{Symmetric, add_to, chunks_or_empty, exp, ln, sum, vectorized};
 
 /// How many terms go through the vector kernel at a time.
 pub(super) const BATCH: usize = 128;
@@ -59,7 +59,8 @@ impl Batch {
     }
 }
 
-/// The loss and its derivatives by the thresholds; those that involve scores go to `terms`.
+/// The loss and its derivatives by the thresholds; those that involve scores go to `terms`, unless
+/// it is empty.
 ///
 /// With `l` and `u` the distances to the thresholds below and above, the probability is
 /// `F(u) (1 - F(l)) (1 - e^(l - u))`. Its logarithm is a sum of three terms, exact in both tails.
@@ -71,10 +72,13 @@ pub(super) fn evaluate(
 ) -> (f64, Curve) {
     let bounds = padded(thresholds);
     let chunk = CHUNK.max(observed.len().div_ceil(64));
-    let parts: Vec<Sums> = (observed.par_chunks(chunk).zip(terms.par_chunks_mut(chunk)))
+    let terms: Vec<_> = chunks_or_empty(terms, chunk, observed.len().div_ceil(chunk)).collect();
+    let parts: Vec<Sums> = (observed.par_chunks(chunk).zip(terms))
         .map(|(observed, terms)| {
             let mut sums = Sums::zeros(bounds.len());
-            for (observed, terms) in observed.chunks(BATCH).zip(terms.chunks_mut(BATCH)) {
+            for (observed, terms) in
+                observed.chunks(BATCH).zip(chunks_or_empty(terms, BATCH, usize::MAX))
+            {
                 vectorized(
                     #[inline(always)]
                     || sums.add_batch(observed, &Batch::gather(observed, scores, &bounds), terms),
@@ -85,6 +89,37 @@ pub(super) fn evaluate(
         .collect();
     let total = parts.into_iter().fold(Sums::zeros(bounds.len()), Sums::merge);
     (total.loss, total.into_curve())
+}
+
+/// Adds each observation's first and second derivative by the score to its item's entry in `slopes`,
+/// which start at the item `first`.
+pub(super) fn add_slopes(
+    observed: &[Observed],
+    scores: &[f64],
+    bounds: &[f64],
+    first: usize,
+    slopes: &mut [[f32; 2]],
+) {
+    vectorized(
+        #[inline(always)]
+        || {
+            for observed in observed.chunks(BATCH) {
+                let batch = Batch::gather(observed, scores, bounds);
+                let mut terms = [[0.0; 2]; BATCH];
+                for (at, term) in terms.iter_mut().enumerate() {
+                    let (below, above, weight) =
+                        (bound(batch.lower[at]), bound(-batch.upper[at]), batch.weight[at]);
+                    *term = [
+                        (weight * (above.slope - below.slope)) as f32,
+                        (weight * (below.curvature + above.curvature)) as f32,
+                    ];
+                }
+                for (one, term) in observed.iter().zip(&terms) {
+                    add_to(&mut slopes[one.item as usize - first], term);
+                }
+            }
+        },
+    );
 }
 
 /// Sums by padded threshold, so that the lowest and highest grades need no branch.
@@ -129,12 +164,14 @@ impl Sums {
                 [weight * below.curvature, weight * above.curvature];
         }
         self.loss += sum(&loss);
-        for ((at, one), term) in (0..BATCH).zip(observed).zip(terms) {
-            let (lower, upper) = (usize::from(one.span.low), usize::from(one.span.high) + 1);
+        for (at, term) in (0..BATCH).zip(terms) {
             *term = GradeTerm {
                 slope: slopes[1][at] - slopes[0][at],
                 cross: [-curvatures[0][at], -curvatures[1][at]],
             };
+        }
+        for (at, one) in (0..BATCH).zip(observed) {
+            let (lower, upper) = (usize::from(one.span.low), usize::from(one.span.high) + 1);
             self.gradient[lower] += slopes[0][at] + push[at];
             self.gradient[upper] -= slopes[1][at] + push[at];
             self.diagonal[lower] += curvatures[0][at] + stiffness[at];

@@ -8,6 +8,7 @@ mod grade_terms;
 mod likelihood;
 mod notices;
 mod observed;
+mod slopes;
 #[cfg(test)]
 mod tests;
 mod vote_terms;
@@ -16,8 +17,9 @@ use serde::{Deserialize, Serialize};
 
 pub(crate) use cumulative::Cumulative;
 pub(crate) use derivatives::Derivatives;
-pub(crate) use likelihood::{Likelihood, VoteSettings};
+pub(crate) use likelihood::{Likelihood, Parameters, VoteSettings};
 pub(crate) use observed::Observed;
+pub(crate) use slopes::Slopes;
 pub(crate) use vote_terms::VoteModel;
 
 use crate::data::{Dataset, Incidence, Vote};
@@ -102,6 +104,23 @@ impl Evidence {
             })
         });
         Self::new(items.len(), self.grades, observed.collect(), votes)
+    }
+
+    /// The grades of the items that pass one test and the pairs whose items pass another. The items
+    /// keep their numbers.
+    pub(crate) fn filter(
+        &self,
+        item: impl Fn(usize) -> bool,
+        pair: impl Fn(usize, usize) -> bool,
+    ) -> Self {
+        let observed =
+            self.observed.iter().copied().filter(|one| item(one.item as usize)).collect();
+        Self::new(
+            self.items,
+            self.grades,
+            observed,
+            self.pairs.iter().filter(|vote| pair(vote.left, vote.right)),
+        )
     }
 
     pub(crate) fn has_grades(&self) -> bool {

@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Pairs;
 use super::grade_terms::{BATCH, CHUNK};
-use crate::num::{add_to, exp, ln, sum, vectorized};
+use crate::num::{add_to, chunks_or_empty, exp, ln, sum, vectorized};
 
 /// How votes follow from scores.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
@@ -125,6 +125,21 @@ impl Kernel {
         ((1.0 - self.model.lapse) * attentive + self.model.lapse * self.guess[outcome]).max(1e-150)
     }
 
+    /// One pair's slope by its gap, and the curvature that is expected there. Unlike the observed
+    /// one, which lapses can make negative, that is safe to divide by.
+    #[inline(always)]
+    fn slope(&self, gap: f64, counts: [f64; 3]) -> [f32; 2] {
+        let outcomes = self.outcomes(self.model.sharpness * gap);
+        let (mut slope, mut information) = (0.0, 0.0);
+        for index in 0..3 {
+            let change = (1.0 - self.model.lapse) * self.model.sharpness * outcomes[index].by_d;
+            let score = change / self.mixed(index, outcomes[index].probability);
+            slope -= counts[index] * score;
+            information += change * score;
+        }
+        [slope as f32, ((counts[0] + counts[1] + counts[2]) * information) as f32]
+    }
+
     /// One pair's loss and derivatives, given the gap between its scores.
     #[inline(always)]
     fn term(&self, gap: f64, counts: [f64; 3]) -> (VoteSums, VoteTerm) {
@@ -214,7 +229,8 @@ impl VoteSums {
     }
 }
 
-/// The loss and its derivatives by the parameters; those that involve scores go to `terms`.
+/// The loss and its derivatives by the parameters; those that involve scores go to `terms`, unless
+/// it is empty.
 pub(super) fn evaluate(
     pairs: &Pairs,
     scores: &[f64],
@@ -223,7 +239,8 @@ pub(super) fn evaluate(
 ) -> VoteSums {
     let kernel = Kernel::new(model);
     let sum_chunk = |(chunk, terms): (usize, &mut [VoteTerm])| {
-        let batches = terms.chunks_mut(BATCH).zip((chunk * CHUNK..).step_by(BATCH));
+        let batches = chunks_or_empty(terms, BATCH, CHUNK / BATCH)
+            .zip((chunk * CHUNK..pairs.len()).step_by(BATCH));
         batches.fold(VoteSums::default(), |sums, (terms, first)| {
             sums.add(vectorized(
                 #[inline(always)]
@@ -231,7 +248,8 @@ pub(super) fn evaluate(
             ))
         })
     };
-    let parts: Vec<VoteSums> = terms.par_chunks_mut(CHUNK).enumerate().map(sum_chunk).collect();
+    let terms: Vec<_> = chunks_or_empty(terms, CHUNK, pairs.len().div_ceil(CHUNK)).collect();
+    let parts: Vec<VoteSums> = terms.into_par_iter().enumerate().map(sum_chunk).collect();
     parts.into_iter().fold(VoteSums::default(), VoteSums::add)
 }
 
@@ -263,4 +281,22 @@ fn evaluate_batch(kernel: &Kernel, batch: &Batch, terms: &mut [VoteTerm]) -> Vot
         }
     }
     sums
+}
+
+/// Writes each pair's slope and expected curvature by its gap.
+pub(super) fn slopes(pairs: &Pairs, scores: &[f64], model: VoteModel, slopes: &mut [[f32; 2]]) {
+    let kernel = Kernel::new(model);
+    slopes.par_chunks_mut(BATCH).enumerate().with_min_len(CHUNK / BATCH).for_each(
+        |(index, slopes)| {
+            vectorized(
+                #[inline(always)]
+                || {
+                    let batch = Batch::gather(pairs, index * BATCH, scores);
+                    for (at, slope) in (0..BATCH).zip(slopes) {
+                        *slope = kernel.slope(batch.gap[at], batch.counts(at));
+                    }
+                },
+            );
+        },
+    );
 }

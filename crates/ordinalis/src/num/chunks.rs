@@ -23,6 +23,15 @@ pub(crate) fn reduce_chunks<T: Send>(
     merge(first, second)
 }
 
+/// `values` in `count` chunks of `size`, with empty ones once they run out: for optional output.
+pub(crate) fn chunks_or_empty<T>(
+    values: &mut [T],
+    size: usize,
+    count: usize,
+) -> impl Iterator<Item = &mut [T]> {
+    values.chunks_mut(size).chain(std::iter::repeat_with(Default::default)).take(count)
+}
+
 pub(crate) fn add_to<T: Copy + std::ops::AddAssign>(total: &mut [T], part: &[T]) {
     for (total, &part) in total.iter_mut().zip(part) {
         *total += part;

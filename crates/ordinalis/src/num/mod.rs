@@ -7,7 +7,7 @@ pub(crate) mod newton;
 mod simd;
 mod symmetric;
 
-pub(crate) use chunks::{add_to, reduce_chunks};
+pub(crate) use chunks::{add_to, chunks_or_empty, reduce_chunks};
 pub(crate) use elementary::{exp, ln, logistic, logit, normal_two_sided};
 pub(crate) use matrix::{Matrix, Product};
 pub(crate) use simd::{add_scaled, dot, squared_distance, sum, vectorized};

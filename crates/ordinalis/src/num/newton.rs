@@ -14,7 +14,7 @@ pub(crate) trait Objective {
 }
 
 /// The first and second derivatives at one point.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Curve {
     pub(crate) gradient: Vec<f64>,
     pub(crate) hessian: Symmetric,

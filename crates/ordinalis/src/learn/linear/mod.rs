@@ -9,4 +9,4 @@ mod summary;
 
 pub use model::LinearModel;
 pub use settings::{LinearSettings, Penalty};
-pub(crate) use solve::Solver;
+pub(crate) use solve::{Solution, Solver};

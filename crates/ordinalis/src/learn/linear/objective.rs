@@ -14,7 +14,7 @@ pub(super) struct LinearObjective<'a> {
     parameters: usize,
     pub(super) penalty: f64,
     scores: Vec<f64>,
-    derivatives: Derivatives<'a>,
+    pub(super) derivatives: Derivatives<'a>,
     progress: &'a Progress,
 }
 
@@ -52,6 +52,16 @@ impl<'a> LinearObjective<'a> {
             derivatives,
             progress,
         }
+    }
+
+    /// The part of the value that is not the negative log-likelihood.
+    pub(super) fn prior_loss(&self, point: &[f64]) -> f64 {
+        self.derivatives.prior_loss(point) + self.ridge(point)
+    }
+
+    fn ridge(&self, point: &[f64]) -> f64 {
+        let weights = &point[self.parameters..];
+        self.penalty * dot(weights, weights) / 2.0
     }
 
     /// Forms `X' (H X)` a block of rows at a time, where `H` is the sparse Hessian by the scores.
@@ -102,10 +112,8 @@ impl<'a> LinearObjective<'a> {
 impl Objective for LinearObjective<'_> {
     fn value(&mut self, point: &[f64]) -> Result<f64> {
         self.progress.check()?;
-        let weights = &point[self.parameters..];
-        self.design.multiply(weights, &mut self.scores);
-        Ok(self.derivatives.update(&self.scores, point)
-            + self.penalty * dot(weights, weights) / 2.0)
+        self.design.multiply(&point[self.parameters..], &mut self.scores);
+        Ok(self.derivatives.update(&self.scores, point) + self.ridge(point))
     }
 
     fn curve(&mut self, point: &[f64]) -> Result<Curve> {

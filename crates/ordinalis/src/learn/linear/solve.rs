@@ -4,7 +4,7 @@ use super::Penalty;
 use super::objective::LinearObjective;
 use crate::data::Features;
 use crate::error::Result;
-use crate::evidence::{Cumulative, Evidence, Likelihood, VoteModel, VoteSettings};
+use crate::evidence::{Cumulative, Evidence, Likelihood, Parameters, VoteModel, VoteSettings};
 use crate::learn::design::Design;
 use crate::learn::encoding::Encoding;
 use crate::num::newton::{Outcome, Search, Stop};
@@ -54,26 +54,36 @@ impl Solver<'_> {
         if !dependent.is_empty() {
             return Ok(Err(Obstacle::Dependent(dependent)));
         }
-        let mut outcome = search.run(&mut objective, self.first_stop(), self.progress)?;
-        drop(objective);
-        let mut likelihood = held;
-        if self.evidence.has_votes() && !matches!(outcome, Outcome::Unbounded(_)) {
-            let free = Likelihood::new(self.evidence, self.votes);
-            let mut objective = LinearObjective::new(&design, &free, 0.0, self.progress);
-            search = Search {
-                steps: search.steps,
-                ..Search::start(&mut objective, freed(&search.point, &likelihood, &free))?
-            };
-            outcome = search.run(&mut objective, self.stop, self.progress)?;
-            drop(objective);
-            likelihood = free;
+        let outcome = search.run(&mut objective, self.first_stop(), self.progress)?;
+        if !self.evidence.has_votes() || matches!(outcome, Outcome::Unbounded(_)) {
+            return Ok(maximum(&held, &objective, search, outcome));
         }
-        Ok(match outcome {
-            Outcome::Unbounded(direction) => {
-                Err(Obstacle::Separated(leading(&direction[likelihood.parameter_count()..])))
-            }
-            _ => Ok(solution(&likelihood, search, 0.0, &outcome)),
-        })
+        drop(objective);
+        let free = Likelihood::new(self.evidence, self.votes);
+        let mut objective = LinearObjective::new(&design, &free, 0.0, self.progress);
+        search = Search {
+            steps: search.steps,
+            ..Search::start(&mut objective, freed(&search.point, &held, &free))?
+        };
+        let outcome = search.run(&mut objective, self.stop, self.progress)?;
+        Ok(maximum(&free, &objective, search, outcome))
+    }
+
+    /// The fit under the same penalty as an earlier one to the same evidence and number of terms,
+    /// starting from it. When the features have changed little, that takes a step or two.
+    pub(crate) fn resumed(&self, earlier: &Solution) -> Result<Solution> {
+        let design = Design::new(self.encoding, self.features);
+        let likelihood = Likelihood::new(self.evidence, self.votes);
+        let mut objective =
+            LinearObjective::new(&design, &likelihood, earlier.penalty, self.progress);
+        let parameters =
+            Parameters { thresholds: earlier.cumulative.thresholds.clone(), votes: earlier.votes };
+        let mut search = Search::start(
+            &mut objective,
+            [likelihood.pack(&parameters), earlier.weights.clone()].concat(),
+        )?;
+        let outcome = search.run(&mut objective, self.stop, self.progress)?;
+        Ok(solution(&likelihood, &objective, search, &outcome))
     }
 
     /// The fit under a penalty above zero, which always exists.
@@ -97,7 +107,10 @@ impl Solver<'_> {
         let mut search = Search { steps, ..Search::start(&mut objective, point)? };
         for _ in (0..30).take_while(|_| penalty == Penalty::Auto) {
             search.run(&mut objective, Stop::ROUGH, self.progress)?;
-            let likelier = likelier_strength(&search, likelihood.parameter_count(), strength);
+            let determined = determined_weights(&search, likelihood.parameter_count(), strength);
+            objective.derivatives.integrate_out(determined);
+            let likelier =
+                likelier_strength(determined, &search.point[likelihood.parameter_count()..]);
             let settled = (likelier / strength).ln().abs() < 0.02;
             strength = likelier;
             objective.penalty = strength;
@@ -107,7 +120,7 @@ impl Solver<'_> {
             }
         }
         let outcome = search.run(&mut objective, self.stop, self.progress)?;
-        Ok(solution(&likelihood, search, strength, &outcome))
+        Ok(solution(&likelihood, &objective, search, &outcome))
     }
 
     /// With votes, the first stage holds their sharpness and lapse, and only finds a start.
@@ -156,17 +169,34 @@ fn freed(point: &[f64], held: &Likelihood, free: &Likelihood) -> Vec<f64> {
     [&free.pack(&parameters), &point[held.parameter_count()..]].concat()
 }
 
-fn solution(likelihood: &Likelihood, search: Search, penalty: f64, outcome: &Outcome) -> Solution {
+fn maximum(
+    likelihood: &Likelihood,
+    objective: &LinearObjective,
+    search: Search,
+    outcome: Outcome,
+) -> Result<Solution, Obstacle> {
+    match outcome {
+        Outcome::Unbounded(direction) => {
+            Err(Obstacle::Separated(leading(&direction[likelihood.parameter_count()..])))
+        }
+        _ => Ok(solution(likelihood, objective, search, &outcome)),
+    }
+}
+
+fn solution(
+    likelihood: &Likelihood,
+    objective: &LinearObjective,
+    search: Search,
+    outcome: &Outcome,
+) -> Solution {
     let parameters = likelihood.unpack(&search.point);
     let weights = search.point[likelihood.parameter_count()..].to_vec();
     Solution {
-        log_likelihood: likelihood.prior_loss(&search.point)
-            + penalty * dot(&weights, &weights) / 2.0
-            - search.value,
+        log_likelihood: objective.prior_loss(&search.point) - search.value,
         weights,
         cumulative: likelihood.cumulative(parameters.thresholds),
         votes: parameters.votes,
-        penalty,
+        penalty: objective.penalty,
         information: search.curve.hessian,
         steps: search.steps,
         converged: *outcome == Outcome::Converged,
@@ -200,17 +230,19 @@ fn leading(direction: &[f64]) -> Vec<usize> {
     terms
 }
 
-/// MacKay's update towards the penalty with the highest marginal likelihood: the number of weights
-/// that the data determines, over their squared length.
-fn likelier_strength(search: &Search, parameters: usize, strength: f64) -> f64 {
-    /// Separated data would drive the penalty to zero, and useless features to infinity.
-    const BOUNDS: (f64, f64) = (0.05, 1e6);
-
-    let (size, weights) = (search.point.len(), &search.point[parameters..]);
+/// How many weights the data, rather than the penalty, determines.
+fn determined_weights(search: &Search, parameters: usize, strength: f64) -> f64 {
+    let size = search.point.len();
     let cholesky = search.curve.hessian.cholesky(|_| 0.0);
     let variance =
         |row| cholesky.variance((0..size).map(|other| f64::from(other == row)).collect());
-    let determined: f64 =
-        (parameters..size).map(|row| (1.0 - strength * variance(row)).max(0.0)).sum();
+    (parameters..size).map(|row| (1.0 - strength * variance(row)).max(0.0)).sum()
+}
+
+/// MacKay's update towards the penalty with the highest marginal likelihood.
+fn likelier_strength(determined: f64, weights: &[f64]) -> f64 {
+    /// Separated data would drive the penalty to zero, and useless features to infinity.
+    const BOUNDS: (f64, f64) = (0.05, 1e6);
+
     (determined / dot(weights, weights).max(f64::MIN_POSITIVE)).clamp(BOUNDS.0, BOUNDS.1)
 }
