@@ -57,16 +57,8 @@ def phone(number: int) -> Phone:
         rng.choice(list(SOURCES)),
         rng.random() < 0.6,
     )
-    wear = (
-        0.04 * age
-        + 0.12 * (100 - battery)
-        + 0.6 * scratches
-        + 1.2 * dents
-        + 0.9 * repairs
-    )
-    condition = (
-        4.5 - wear + BODIES[body] + SOURCES[source] + 0.8 * had_case + rng.gauss(0, 0.4)
-    )
+    wear = 0.04 * age + 0.12 * (100 - battery) + 0.6 * scratches + 1.2 * dents + 0.9 * repairs
+    condition = 4.5 - wear + BODIES[body] + SOURCES[source] + 0.8 * had_case + rng.gauss(0, 0.4)
     reported_battery = battery if rng.random() > 0.03 else ""
     storage = rng.choice([64, 128, 256])
     features = [

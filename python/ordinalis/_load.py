@@ -34,7 +34,7 @@ def load(path: str | os.PathLike[str]) -> OrdinalEstimator:
     os.stat(path)  # For Python's own FileNotFoundError.
     model = _core.Model.load(path)
     settings = json.loads(model.settings())
-    kind = getattr(ordinalis, f"Ordinal{settings['model'].title()}", SavedEstimator)
+    kind = _estimator_of(settings["model"])
     parameters = {field.name: settings.pop(field.name) for field in fields(kind) if field.name in settings}
     estimator: OrdinalEstimator = kind(**parameters, random_state=settings.pop("seed"))
     if isinstance(estimator, SavedEstimator):
@@ -43,3 +43,9 @@ def load(path: str | os.PathLike[str]) -> OrdinalEstimator:
     estimator.grades = estimator.grades_.tolist() or None
     estimator.categorical = estimator.categorical or None
     return estimator
+
+
+def _estimator_of(model: str) -> type[OrdinalEstimator]:
+    """The exported class that fits the core's model of this name."""
+    classes = (getattr(ordinalis, name) for name in dir(ordinalis) if name[0].isupper())
+    return next((kind for kind in classes if getattr(kind, "_model_name", None) == model), SavedEstimator)

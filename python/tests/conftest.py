@@ -2,11 +2,18 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from sklearn.linear_model import LinearRegression, LogisticRegression
 
 import ordinalis
 
 LABELS = ["low", "mid", "high"]  # Sorted, they are high, low, mid.
-ESTIMATORS = [ordinalis.OrdinalLinear, ordinalis.OrdinalNeighbors]
+
+EXPORTED = [getattr(ordinalis, name) for name in ordinalis.__all__]
+ESTIMATORS = [kind for kind in EXPORTED if isinstance(kind, type) and hasattr(kind, "_model_name")]
+"""Every exported estimator whose model lives in the core."""
+
+INNER = {"FrankHall": LogisticRegression(), "RoundedRegression": LinearRegression()}
+WRAPPERS = [getattr(ordinalis, name)(inner) for name, inner in INNER.items() if name in ordinalis.__all__]
 
 
 def generated(rows=150, seed=0):

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
-from conftest import ESTIMATORS, LABELS, as_text, generated, generated_votes, hide
+from conftest import ESTIMATORS, EXPORTED, LABELS, WRAPPERS, as_text, generated, generated_votes, hide
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.exceptions import NotFittedError
 
@@ -19,17 +19,17 @@ X, y = generated()
 
 
 def test_the_battery_covers_every_estimator():
-    exported = [getattr(ordinalis, name) for name in ordinalis.__all__]
-    kinds = {kind for kind in exported if isinstance(kind, type) and hasattr(kind, "_model_name")}
-    assert kinds == set(ESTIMATORS)
+    kinds = {kind for kind in EXPORTED if isinstance(kind, type) and issubclass(kind, ordinalis.OrdinalClassifier)}
+    bases = {ordinalis.OrdinalClassifier, ordinalis.OrdinalEstimator}
+    assert kinds - bases == {*ESTIMATORS, *map(type, WRAPPERS)}
 
 
 def test_a_signature_has_the_cores_settings_and_defaults(estimator):
     core = json.loads(_core.complete_settings(json.dumps({"model": estimator._model_name})))
     ours = json.loads(estimator()._settings())
     assert ours.keys() == core.keys()
-    unset_means = {"seed": 0, "categorical": []}
-    assert {name: unset_means.get(name) if value is None else value for name, value in ours.items()} == core
+    # None leaves a default to the core, but only where there is no value to show.
+    assert {name: core[name] if value is None and not core[name] else value for name, value in ours.items()} == core
 
 
 def test_every_parameter_is_documented(estimator):

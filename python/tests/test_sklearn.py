@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import sklearn
-from conftest import ESTIMATORS, LABELS, as_text, generated, generated_votes, hide
+from conftest import ESTIMATORS, LABELS, WRAPPERS, as_text, generated, generated_votes, hide
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.base import clone
 from sklearn.calibration import CalibratedClassifierCV
@@ -19,7 +19,7 @@ from ordinalis import OrdinalLinear, Pairs, metrics
 
 X, y = generated()
 FOLDS = KFold(3)
-MODELS = [estimator() for estimator in ESTIMATORS]
+MODELS = [estimator() for estimator in ESTIMATORS] + WRAPPERS
 
 
 @pytest.fixture(params=MODELS, ids=lambda model: type(model).__name__)
