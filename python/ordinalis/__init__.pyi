@@ -6,5 +6,6 @@ from ._load import load as load
 from ._neighbors import OrdinalNeighbors as OrdinalNeighbors
 from ._pairs import Pairs as Pairs
 from ._summary import Summary as Summary
+from ._warnings import NoteWarning as NoteWarning
 
 __version__: str

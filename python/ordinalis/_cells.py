@@ -22,7 +22,8 @@ def as_series(values: Any) -> nw.Series[Any] | None:
     """`values` as a series, if it is one from pandas, Polars or Arrow."""
     if isinstance(values, np.ndarray) or not nw.dependencies.is_into_series(values):
         return None
-    return nw.from_native(values, series_only=True)
+    series: nw.Series[Any] = nw.from_native(values, series_only=True)
+    return series
 
 
 def as_array(values: Any) -> NDArray[Any]:
@@ -30,7 +31,7 @@ def as_array(values: Any) -> NDArray[Any]:
     if (series := as_series(values)) is not None:
         return series.to_numpy()
     if np.ma.is_masked(values):
-        return np.where(values.mask, None, values.data)  # type: ignore[call-overload, no-any-return]
+        return np.where(values.mask, np.array(None), values.data)
     array = np.asarray(values)
     return np.asarray(values, dtype=object) if array.dtype.kind == "U" else array
 

@@ -93,7 +93,8 @@ class OrdinalEstimator(OrdinalClassifier):
         settings |= {"model": self._model_name, "seed": self._seed()}
         if self.categorical is not None:
             settings["categorical"] = column_names(self.categorical, columns, "categorical")
-        return json.dumps(settings, default=_plain)
+        # JSON has no NaN or infinity. As text they reach the core, which refuses them by the setting's name.
+        return json.dumps(json.loads(json.dumps(settings, default=_plain), parse_constant=str))
 
     def _adopt(self, model: _core.Model, grades: Grades | None) -> None:
         """Takes on a fitted model. A subclass adds the attributes of its own."""

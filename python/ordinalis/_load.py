@@ -36,12 +36,12 @@ def load(path: str | os.PathLike[str]) -> OrdinalEstimator:
     settings = json.loads(model.settings())
     kind = _estimator_of(settings["model"])
     parameters = {field.name: settings.pop(field.name) for field in fields(kind) if field.name in settings}
-    estimator: OrdinalEstimator = kind(**parameters, random_state=settings.pop("seed"))
+    unset = {name: None for name, value in parameters.items() if value in ([], {})}
+    estimator = kind(**parameters | unset, random_state=settings.pop("seed"))
     if isinstance(estimator, SavedEstimator):
         estimator.settings = settings
     estimator._adopt(model, None)
     estimator.grades = estimator.grades_.tolist() or None
-    estimator.categorical = estimator.categorical or None
     return estimator
 
 

@@ -28,7 +28,7 @@ def grade_outcomes(y_true: Any, y_pred: Any, grades: Labels | None, sample_weigh
         raise ValueError(f"y_pred, row {gaps.argmax()}: the prediction is not one grade")
     both = np.stack([truth[graded], predicted[graded]])
     truth, predicted = (both - both.min(initial=0)).astype(np.uintp)
-    return Outcomes(truth, weights, predicted=predicted)  # type: ignore[arg-type]
+    return Outcomes(truth, weights, predicted=predicted)
 
 
 def probability_outcomes(y_true: Any, y_pred: Any, grades: Labels | None, sample_weight: Any) -> Outcomes:

@@ -2,10 +2,20 @@
 
 import sys
 import warnings
-from collections.abc import Iterable
 from types import FrameType
+from typing import TypeAlias
 
 from sklearn.exceptions import ConvergenceWarning
+
+Notices: TypeAlias = list[tuple[str, bool]]
+"""Each notice's text, and whether it is more than a note."""
+
+
+class NoteWarning(UserWarning):
+    """A remark on what was done with the data, as opposed to a reason to distrust the result.
+
+    ``warnings.simplefilter("ignore", NoteWarning)`` is the command line's ``--quiet``.
+    """
 
 
 def warn(message: str, category: type[Warning] = UserWarning) -> None:
@@ -16,8 +26,8 @@ def warn(message: str, category: type[Warning] = UserWarning) -> None:
     warnings.warn(message, category, stacklevel=level)
 
 
-def warn_of(notices: Iterable[str]) -> None:
+def warn_of(notices: Notices) -> None:
     """Passes on what the core had to say."""
-    for notice in notices:
-        unconverged = "not converge" in notice or "no maximum" in notice
-        warn(notice, ConvergenceWarning if unconverged else UserWarning)
+    for message, is_warning in notices:
+        unconverged = "not converge" in message or "no maximum" in message
+        warn(message, ConvergenceWarning if unconverged else UserWarning if is_warning else NoteWarning)

@@ -85,6 +85,7 @@ def test_tools_that_recode_grades_work_on_numbers_and_raise_on_text(model, recod
         recoder(model.set_params(grades=[1, 2, 3]), y + 1)
 
 
+@pytest.mark.filterwarnings("ignore:the votes form")
 @pytest.mark.parametrize("routing", [False, True])
 def test_pairs_pass_through_a_pipeline_and_a_search(routing):
     # As many pairs as rows, which must not make scikit-learn split them like rows.

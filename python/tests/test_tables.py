@@ -11,7 +11,7 @@ import scipy.sparse
 from conftest import generated
 from numpy.testing import assert_allclose, assert_array_equal
 
-from ordinalis import OrdinalLinear
+from ordinalis import NoteWarning, OrdinalLinear
 
 X, y = generated()
 NAMES = ["a", "b", "c"]
@@ -41,10 +41,9 @@ def scores(X, **settings):
         lambda X: pl.DataFrame({"embedding": X}),
     ],
 )
-@pytest.mark.filterwarnings("ignore:.*missing")
 def test_numbers_in_any_form_give_one_model(form):
     rounded = X.astype(np.float32).astype(float)
-    rounded[3, 1] = np.nan
+    rounded[::7, 1] = np.nan
     assert_allclose(scores(form(rounded)), scores(rounded), atol=1e-9)
 
 
@@ -60,7 +59,6 @@ def test_numbers_in_any_form_give_one_model(form):
         [[a, kind] for a, kind in zip(X[:, 0], KINDS, strict=True)],
     ],
 )
-@pytest.mark.filterwarnings("ignore:.*missing")
 def test_categories_in_any_form_give_one_model(frame):
     coded = np.c_[X[:, 0], [3, 2, np.nan, 1, 3] * 30]
     assert_allclose(scores(frame), scores(coded, categorical=[1]), atol=1e-9)
@@ -105,7 +103,7 @@ def test_a_table_of_predictions_keeps_the_index():
 
 def test_an_unseen_category_gets_one_notice():
     model = OrdinalLinear().fit(pd.DataFrame({"kind": ["u", "v"] * 75}), y)
-    with pytest.warns(UserWarning, match='"w", "z" in column "kind"') as caught:
+    with pytest.warns(NoteWarning, match='"w", "z" in column "kind"') as caught:
         model.predict(pd.DataFrame({"kind": ["w", "z", "w"]}))
     assert len(caught) == 1
 

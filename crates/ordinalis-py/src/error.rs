@@ -1,6 +1,6 @@
 //! The library's errors as Python's usual exceptions.
 
-use ordinalis::{Error, ErrorKind, Notice};
+use ordinalis::{Error, ErrorKind, Notice, printable};
 use pyo3::exceptions::{PyKeyboardInterrupt, PyOSError, PyValueError};
 use pyo3::prelude::*;
 
@@ -18,7 +18,10 @@ impl<T> OrRaise<T> for Result<T, Error> {
     }
 }
 
-/// The text of each notice, which Python turns into a warning.
-pub(crate) fn messages(notices: &[Notice]) -> Vec<String> {
-    notices.iter().map(|notice| ordinalis::printable(&notice.message).into_owned()).collect()
+/// Each notice's text, and whether it is more than a note.
+pub(crate) type Messages = Vec<(String, bool)>;
+
+/// Notices as `warn_of` takes them.
+pub(crate) fn messages(notices: &[Notice]) -> Messages {
+    notices.iter().map(|notice| (printable(&notice.message).into_owned(), notice.warning)).collect()
 }

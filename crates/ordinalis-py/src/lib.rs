@@ -37,7 +37,7 @@ mod _core {
     }
 
     #[pymodule_init]
-    fn init(_: &Bound<'_, PyModule>) -> PyResult<()> {
+    fn init(_module: &Bound<'_, PyModule>) -> PyResult<()> {
         crate::pool::adopt_this_thread()
     }
 }

@@ -7,7 +7,7 @@ use ordinalis::Settings;
 use pyo3::prelude::*;
 
 use crate::data::{DatasetArg, TableArg};
-use crate::error::{OrRaise, messages};
+use crate::error::{Messages, OrRaise, messages};
 use crate::pool;
 
 #[pyclass(frozen, module = "ordinalis._core")]
@@ -75,7 +75,7 @@ impl Model {
         self.0.features().map(|(name, _)| name).collect()
     }
 
-    fn notices(&self) -> Vec<String> {
+    fn notices(&self) -> Messages {
         messages(self.0.notices())
     }
 
@@ -113,7 +113,7 @@ impl Predictions {
             .into_pyarray(py))
     }
 
-    fn notices(&self) -> Vec<String> {
+    fn notices(&self) -> Messages {
         messages(self.0.notices())
     }
 }
