@@ -14,7 +14,7 @@ Examples:
   ordinalis fit wines.csv --grade stars -o model.json
   ordinalis fit items.csv --order bad,okay,good --pairs pairs.csv -o model.json
   ordinalis fit items.csv --pairs pairs.csv --model linear --set penalty=auto -o model.json
-  ordinalis fit survey.xlsx --sheet 2024 --grade rating  --id Respondent -o model.json";
+  ordinalis fit survey.xlsx --sheet 2024 --grade rating --id Respondent -o model.json";
 
 /// Fit a model to graded items, votes or both, and save it
 #[derive(clap::Args)]

@@ -58,6 +58,7 @@ impl Predict {
         let mut stream = |progress: &Progress| -> Outcome {
             let (mut rows_before, mut topics) = (0, HashSet::new());
             while let Some(items) = reader.next_batch(batch_rows(&model))? {
+                console.notify(&reader.take_notices());
                 let predictions = model.predict_with(&items, progress)?;
                 console.notify(
                     predictions.notices().iter().filter(|notice| topics.insert(topic(notice))),

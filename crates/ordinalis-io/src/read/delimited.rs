@@ -34,7 +34,9 @@ pub(super) fn open(text: Stream, delimiter: u8) -> Result<Opened> {
     if let Some(first) = blocks.ahead().first() {
         for_each_row(first, delimiter, |line, record| {
             ensure_columns(record.len())?;
-            sample.push(sample_row(line, record));
+            if !record.iter().all(is_blank) {
+                sample.push(sample_row(line, record));
+            }
             Ok(if sample.len() < SAMPLE_ROWS {
                 ControlFlow::Continue(())
             } else {
@@ -79,7 +81,12 @@ impl Layout {
         let mut rows = Rows::new(plan);
         let mut last = StringRecord::new();
         for_each_row(block, self.delimiter, |line, record| {
-            if line > self.header_line {
+            if line <= self.header_line {
+                return Ok(ControlFlow::Continue(()));
+            }
+            if record.iter().all(is_blank) {
+                rows.first_empty.get_or_insert(line);
+            } else {
                 self.ensure_shape(line, record, plan.types.len())?;
                 rows.lines.push(line);
                 for (cell, cells) in record.iter().zip(&mut rows.columns) {
@@ -126,7 +133,7 @@ fn sample_row(line: u64, record: &StringRecord) -> SampleRow {
     SampleRow { line, cells: record.iter().map(str::to_owned).collect() }
 }
 
-/// Visits each row that is not blank, with the line on which it starts.
+/// Visits each row but empty lines, with the line on which it starts.
 fn for_each_row(
     block: &Block,
     delimiter: u8,
@@ -149,7 +156,7 @@ fn for_each_row(
         if !reader.read_record(&mut record).map_err(|_| not_utf8().at_line(line))? {
             return Ok(());
         }
-        if !record.iter().all(is_blank) && visit(line, &mut record)?.is_break() {
+        if visit(line, &mut record)?.is_break() {
             return Ok(());
         }
     }

@@ -56,7 +56,8 @@ fn spool(mut stream: Stream) -> io::Result<File> {
 }
 
 fn open_text(head: &[u8], stream: Stream, options: &ReadOptions) -> Result<Opened> {
-    let sniffed = csv_nose::Sniffer::new().sniff_bytes(head).ok();
+    let is_settled = options.encoding.is_some() && options.delimiter.is_some();
+    let sniffed = if is_settled { None } else { csv_nose::Sniffer::new().sniff_bytes(head).ok() };
     let encoding = match (&options.encoding, &sniffed) {
         (Some(name), _) => {
             Encoding::for_label_no_replacement(name.as_bytes()).ok_or_else(|| {

@@ -1,6 +1,6 @@
 //! Finding the table on a page that was laid out for people: titles above it, totals below.
 
-use ordinalis::{Error, Notice, Result, counted, quoted};
+use ordinalis::{Error, Notice, Result, counted, listed, quoted};
 
 use super::source::Heading;
 use crate::typing::tidy;
@@ -60,23 +60,25 @@ impl<'s> Header<'s> {
         }
         let named =
             row.cells.iter().rposition(|cell| !tidy(cell).is_empty()).map_or(0, |last| last + 1);
-        let mut heading = |(index, cell): (usize, &String)| match tidy(cell) {
+        let heading = |(index, cell): (usize, &String)| match tidy(cell) {
             name if name.is_empty() => {
-                let name = format!("column {}", index + 1);
-                if body
-                    .iter()
-                    .any(|row| row.cells.get(index).is_some_and(|cell| !cell.trim().is_empty()))
-                {
-                    notices.push(Notice::note(format!(
-                        "{name} has no name, so it is read only if asked for as {}",
-                        quoted(&name)
-                    )));
-                }
-                Heading { unnamed: true, ..Heading::new(name) }
+                Heading { unnamed: true, ..Heading::new(format!("column {}", index + 1)) }
             }
             name => Heading::new(name),
         };
-        let headings = row.cells[..named].iter().enumerate().map(&mut heading).collect();
+        let headings: Vec<_> = row.cells[..named].iter().enumerate().map(heading).collect();
+        let is_used = |index: usize| {
+            body.iter().filter_map(|row| row.cells.get(index)).any(|cell| !cell.trim().is_empty())
+        };
+        let unnamed: Vec<_> = (headings.iter().enumerate())
+            .filter(|&(index, heading)| heading.unnamed && is_used(index))
+            .map(|(_, heading)| &heading.name)
+            .collect();
+        if !unnamed.is_empty() {
+            let names = listed(unnamed);
+            let message = format!("columns without a name are read only if asked for: {names}");
+            notices.push(Notice::note(message));
+        }
         Ok(Self { line: row.line, headings, notices, body })
     }
 }

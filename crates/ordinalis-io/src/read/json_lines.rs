@@ -1,6 +1,7 @@
 //! JSON Lines: one object a line. Nested keys are joined with dots.
 
 use std::borrow::Cow;
+use std::collections::HashMap;
 
 use indexmap::IndexMap;
 use ordinalis::{Error, Result, quoted};
@@ -8,8 +9,8 @@ use serde_json::{Map, Value};
 
 use super::blocks::{Block, Blocks};
 use super::format::Stream;
-use super::source::{Heading, Opened, Plan, Rows, Source, uneven_list};
-use crate::limits::{MAX_JSON_CELLS_A_BYTE, ensure_columns};
+use super::source::{Heading, Opened, Plan, Rows, Source, folded, uneven_list};
+use crate::limits::{MAX_JSON_CELLS_A_BYTE, MAX_JSON_PREFIX_BYTES, ensure_columns};
 use crate::typing::{Cells, Numerals};
 
 struct JsonLines {
@@ -33,13 +34,7 @@ pub(super) fn is_json(start: &str) -> bool {
 /// The keys on the lines of the first few megabytes are the columns.
 pub(super) fn open(text: Stream) -> Result<Opened> {
     let blocks = Blocks::new(text, None)?;
-    let mut lengths: IndexMap<String, Option<usize>> = IndexMap::new();
-    for object in blocks.ahead().iter().flat_map(objects) {
-        for (key, value) in leaves(&object?.1) {
-            let length = lengths.entry(key.into_owned()).or_default();
-            *length = length.or(number_list(value).map(<[Value]>::len));
-        }
-    }
+    let lengths = find_keys(blocks.ahead())?;
     ensure_columns(lengths.values().map(|length| length.unwrap_or(1)).sum())?;
     let (mut headings, mut keys) = (Vec::new(), IndexMap::new());
     for (name, length) in lengths {
@@ -54,6 +49,29 @@ pub(super) fn open(text: Stream) -> Result<Opened> {
     }
     let source = Box::new(JsonLines { blocks, keys });
     Ok(Opened { headings, numerals: Numerals::LikelyPoint, notices: Vec::new(), source })
+}
+
+/// Each key, with the length of its first list of numbers.
+fn find_keys(blocks: &[Block]) -> Result<IndexMap<String, Option<usize>>> {
+    let mut lengths: IndexMap<String, Option<usize>> = IndexMap::new();
+    let mut spellings = HashMap::new();
+    for object in blocks.iter().flat_map(objects) {
+        let (line, object) = object?;
+        let leaves = leaves(&object).map_err(|error| error.at_line(line))?;
+        for (key, value) in leaves {
+            if !lengths.contains_key(&*key) {
+                ensure_columns(lengths.len() + 1)?;
+                let (first, since) =
+                    spellings.entry(folded(&key)).or_insert((key.to_string(), line));
+                if *since != line && !object.contains_key(first) {
+                    return Err(respelled_key(&key, first).at_line(line));
+                }
+            }
+            let length = lengths.entry(key.into_owned()).or_default();
+            *length = length.or(number_list(value).map(<[Value]>::len));
+        }
+    }
+    Ok(lengths)
 }
 
 impl Source for JsonLines {
@@ -76,7 +94,8 @@ fn parse(block: &Block, keys: &IndexMap<String, Key>, plan: &Plan) -> Result<Row
                 .with_hint("keep the keys that the items have in common"));
         }
         let mut row = vec![&Value::Null; rows.columns.len()];
-        for (name, value) in leaves(&object).into_iter().filter(|(_, value)| !is_missing(value)) {
+        let leaves = leaves(&object).map_err(|error| error.at_line(line))?;
+        for (name, value) in leaves.into_iter().filter(|(_, value)| !is_missing(value)) {
             match keys.get(&*name) {
                 None if plan.skips_rest => {}
                 None => return Err(late_key(&name).at_line(line)),
@@ -106,33 +125,35 @@ fn parse(block: &Block, keys: &IndexMap<String, Key>, plan: &Plan) -> Result<Row
 
 fn objects(block: &Block) -> impl Iterator<Item = Result<(u64, Map<String, Value>)>> {
     let lines = block.bytes.split(|&byte| byte == b'\n').zip(block.first_line..);
-    lines.filter(|(text, _)| !text.trim_ascii().is_empty()).map(|(text, line)| match serde_json::from_slice(text) {
-        Ok(object) => Ok((line, object)),
-        Err(cause) => {
-            let cause = cause.to_string().replace(" at line 1 column ", " at character ");
-            Err(Error::data(format!("the line is not one JSON object: {cause}"))
-                .at_line(line)
-                .with_hint("write each item as {...} on a line of its own, with null for a missing value"))
-        }
+    lines.filter(|(text, _)| !text.trim_ascii().is_empty()).map(|(text, line)| {
+        let object = serde_json::from_slice(text);
+        Ok((line, object.map_err(|cause| not_an_object(text, &cause).at_line(line))?))
     })
 }
 
-/// The values that are not objects, with their keys. The parser has bounded the depth.
-fn leaves(object: &Map<String, Value>) -> Vec<(Cow<'_, str>, &Value)> {
-    let mut found = Vec::with_capacity(object.len());
-    for (key, value) in object {
-        match value {
-            Value::Object(inner) => {
-                found.extend(
-                    leaves(inner)
-                        .into_iter()
-                        .map(|(name, value)| (format!("{key}.{name}").into(), value)),
-                );
-            }
-            _ => found.push((key.trim().into(), value)),
+/// The values that are not objects, with their keys.
+fn leaves(object: &Map<String, Value>) -> Result<Vec<(Cow<'_, str>, &Value)>> {
+    fn collect<'j>(
+        prefix: &str,
+        object: &'j Map<String, Value>,
+        found: &mut Vec<(Cow<'j, str>, &'j Value)>,
+    ) -> Result<()> {
+        if prefix.len() > MAX_JSON_PREFIX_BYTES {
+            let limit = format!("the limit of {MAX_JSON_PREFIX_BYTES} bytes");
+            let fault = format!("the keys that lead to a nested object are longer than {limit}");
+            return Err(Error::data(fault).with_hint("shorten them, or nest less"));
         }
+        for (key, value) in object {
+            match value {
+                Value::Object(inner) => collect(&format!("{prefix}{}.", key.trim()), inner, found)?,
+                _ if prefix.is_empty() => found.push((key.trim().into(), value)),
+                _ => found.push(([prefix, key.trim()].concat().into(), value)),
+            }
+        }
+        Ok(())
     }
-    found
+    let mut found = Vec::with_capacity(object.len());
+    collect("", object, &mut found).map(|()| found)
 }
 
 fn number_list(value: &Value) -> Option<&[Value]> {
@@ -157,6 +178,21 @@ fn push(value: &Value, cells: &mut Cells) {
         Value::String(text) => cells.push_text(text),
         Value::Array(_) | Value::Object(_) => cells.push_text(&value.to_string()),
     }
+}
+
+fn not_an_object(line: &[u8], cause: &serde_json::Error) -> Error {
+    if line.trim_ascii_start().starts_with(b"[") {
+        return Error::data("it is one JSON list, not JSON Lines")
+            .with_hint("put each item on a line of its own, as `jq -c '.[]'` does");
+    }
+    let cause = cause.to_string().replace(" at line 1 column ", " at character ");
+    Error::data(format!("the line is not one JSON object: {cause}"))
+        .with_hint("write each item as {...} on a line of its own, with null for a missing value")
+}
+
+fn respelled_key(name: &str, first: &str) -> Error {
+    Error::data(format!("the key {} is {} on earlier lines", quoted(name), quoted(first)))
+        .with_hint("spell it in one way")
 }
 
 fn late_key(name: &str) -> Error {

@@ -3,10 +3,12 @@
 mod blocks;
 mod delimited;
 mod format;
+mod guard;
 mod header;
 mod json_lines;
 mod options;
 mod parquet;
+mod parquet_file;
 mod parquet_values;
 mod source;
 mod workbook;
@@ -21,7 +23,7 @@ use rayon::prelude::*;
 
 use format::Input;
 pub use options::ReadOptions;
-use source::{Heading, Opened, Plan, Rows, Source};
+use source::{Heading, Opened, Plan, Rows, Source, folded};
 
 use crate::limits::ensure_columns;
 use crate::typing::{ColumnType, DateOrder, DecimalMark, Numerals, Typing};
@@ -33,7 +35,7 @@ use crate::unreadable;
 pub struct TableReader {
     name: String,
     headings: Vec<Heading>,
-    /// The columns that go by each name in lower case.
+    /// The columns that go by each [`folded`] name.
     by_name: HashMap<String, Vec<usize>>,
     declared: Vec<Option<ColumnType>>,
     rest: ColumnType,
@@ -44,7 +46,17 @@ pub struct TableReader {
     /// Rows that the source gave and no batch has taken, from row `taken` of the first part.
     waiting: VecDeque<Rows>,
     taken: usize,
+    empty_rows: EmptyRows,
     started: bool,
+}
+
+/// Empty rows among the items get one notice, since results no longer line up with the file's rows.
+#[derive(Clone, Copy)]
+enum EmptyRows {
+    None,
+    /// The first is on this line, and no item has followed it yet.
+    From(u64),
+    Reported,
 }
 
 impl TableReader {
@@ -75,7 +87,7 @@ impl TableReader {
         let mut by_name: HashMap<_, Vec<_>> = HashMap::new();
         for (index, heading) in headings.iter().enumerate() {
             for name in heading.list.iter().chain([&heading.name]) {
-                by_name.entry(name.to_lowercase()).or_default().push(index);
+                by_name.entry(folded(name)).or_default().push(index);
             }
         }
         Ok(Self {
@@ -90,18 +102,19 @@ impl TableReader {
             source,
             waiting: VecDeque::new(),
             taken: 0,
+            empty_rows: EmptyRows::None,
             started: false,
         })
     }
 
-    /// Whether there is a column of this name, in any letter case, that [`read_as`](Self::read_as)
+    /// Whether there is a column of this name, in any spelling, that [`read_as`](Self::read_as)
     /// has not been told of.
     pub fn has_undeclared(&self, name: &str) -> bool {
         self.find(name).is_ok_and(|found| found.iter().all(|&index| self.declared[index].is_none()))
     }
 
     /// Says how one column, or every place of a list column, is read. The file may have the name in
-    /// another letter case; the table has it as given here.
+    /// another letter case, or with spaces for underscores; the table has it as given here.
     pub fn read_as(&mut self, name: &str, column_type: ColumnType) -> Result<()> {
         assert!(!self.started, "columns are declared before the first row is read");
         for index in self.find(name)? {
@@ -111,7 +124,7 @@ impl TableReader {
             }
             self.declared[index] = Some(column_type.clone());
             let heading = &mut self.headings[index];
-            if heading.name.to_lowercase() == name.to_lowercase() {
+            if folded(&heading.name) == folded(name) {
                 name.clone_into(&mut heading.name);
             }
         }
@@ -146,9 +159,9 @@ impl TableReader {
         notices
     }
 
-    /// The columns that have exactly this name or else, if it means only one, the name in another case.
+    /// The columns that have exactly this name or else, if it means only one, another spelling of it.
     fn find(&self, name: &str) -> Result<Vec<usize>> {
-        let alike = self.by_name.get(&name.to_lowercase()).map_or(&[][..], Vec::as_slice);
+        let alike = self.by_name.get(&folded(name)).map_or(&[][..], Vec::as_slice);
         let spellings =
             |index: usize| self.headings[index].list.iter().chain([&self.headings[index].name]);
         let exact: Vec<usize> = alike
@@ -159,7 +172,10 @@ impl TableReader {
         if !exact.is_empty() {
             return Ok(exact);
         }
-        if alike.len() == 1 {
+        let list = |index: &usize| &self.headings[*index].list;
+        if let [first, rest @ ..] = alike
+            && rest.iter().all(|other| list(first).is_some() && list(other) == list(first))
+        {
             return Ok(alike.to_vec());
         }
         let hint = format!(
@@ -184,7 +200,7 @@ impl TableReader {
     fn read(&mut self, most: usize) -> Result<Table<'static>> {
         self.started = true;
         let plan = self.plan();
-        let Rows { lines, columns } = self.gather(&plan, most)?;
+        let Rows { lines, columns, .. } = self.gather(&plan, most)?;
         let settled: Vec<_> = (columns, &self.headings, &plan.types, &mut self.date_orders)
             .into_par_iter()
             .filter_map(|(cells, heading, column_type, date_order)| {
@@ -207,13 +223,28 @@ impl TableReader {
         Ok(table.with_origin(Origin::file(&self.name, lines)))
     }
 
+    fn note_empty_rows(&mut self, part: &Rows) {
+        if let (EmptyRows::None, Some(line)) = (self.empty_rows, part.first_empty) {
+            self.empty_rows = EmptyRows::From(line);
+        }
+        if let EmptyRows::From(line) = self.empty_rows
+            && part.lines.last() > Some(&line)
+        {
+            let message = format!("rows of empty cells are skipped; the first is on line {line}");
+            self.notices.push(Notice::note(message));
+            self.empty_rows = EmptyRows::Reported;
+        }
+    }
+
     /// Joins the source's parts until there are `most` rows or no more.
     fn gather(&mut self, plan: &Plan, most: usize) -> Result<Rows> {
         let no_memory = |_| Error::new(ErrorKind::Io, "the table does not fit in memory");
         let mut rows = Rows::new(plan);
         while rows.lines.len() < most {
             if self.waiting.is_empty() {
-                self.waiting = self.source.read(plan)?.into();
+                let parts = self.source.read(plan)?;
+                parts.iter().for_each(|part| self.note_empty_rows(part));
+                self.waiting = parts.into();
             }
             let Some(part) = self.waiting.front() else { break };
             let range = self.taken

@@ -3,10 +3,12 @@
 use std::fs::File;
 
 use ordinalis::{Error, Result, quoted};
-use parquet::file::reader::{FileReader, SerializedFileReader};
+use parquet::file::reader::FileReader;
 use parquet::schema::types::{ColumnDescPtr, SchemaDescriptor};
 use rayon::prelude::*;
 
+use super::guard::guarded;
+use super::parquet_file::{ParquetFile, SharedFile};
 use super::parquet_values::{Decode, decoder};
 use super::source::{Heading, Opened, Plan, Rows, Source, uneven_list};
 use crate::limits::ensure_columns;
@@ -15,7 +17,7 @@ use crate::typing::{Cells, Numerals};
 const CELLS_AT_ONCE: usize = 1 << 20;
 
 struct Parquet {
-    file: SerializedFileReader<File>,
+    file: ParquetFile,
     leaves: Vec<Leaf>,
     next_group: usize,
     left_in_group: usize,
@@ -32,21 +34,18 @@ struct Leaf {
 }
 
 pub(super) fn open(file: File) -> Result<Opened> {
-    let file = SerializedFileReader::new(file).map_err(damaged)?;
+    let file = guarded(damaged, || SharedFile::open(file).map_err(damaged))?;
     let schema = file.metadata().file_metadata().schema_descr_ptr();
     let (mut headings, mut leaves) = (Vec::new(), Vec::new());
     for (index, descriptor) in schema.columns().iter().enumerate() {
         let name = leaf_name(&schema, index);
         let is_list = descriptor.max_rep_level() == 1;
-        let width = if is_list { first_list_length(&file, index)? } else { 1 };
+        let width = if is_list { guarded(damaged, || first_list_length(&file, index))? } else { 1 };
         ensure_columns(headings.len() + width)?;
         if is_list {
             headings.extend((0..width).map(|place| Heading::in_list(&name, place)));
         } else {
-            headings.push(Heading {
-                unnamed: name.starts_with("__index_level_"),
-                ..Heading::new(&name)
-            });
+            headings.push(Heading::new(&name));
         }
         leaves.push(Leaf { name, descriptor: descriptor.clone(), width, decoder: None });
     }
@@ -69,7 +68,7 @@ fn leaf_name(schema: &SchemaDescriptor, index: usize) -> String {
         .join(".")
 }
 
-fn first_list_length(file: &SerializedFileReader<File>, leaf: usize) -> Result<usize> {
+fn first_list_length(file: &ParquetFile, leaf: usize) -> Result<usize> {
     let descriptor = file.metadata().file_metadata().schema_descr().column(leaf);
     for group in 0..file.num_row_groups() {
         let mut decoder = decoder(file, group, leaf).map_err(damaged)?;
@@ -95,10 +94,8 @@ impl Source for Parquet {
             self.left_in_group = usize::try_from(group.num_rows()).map_err(damaged)?;
             for (index, (leaf, share)) in self.leaves.iter_mut().zip(&shares).enumerate() {
                 let wanted = share.iter().any(Option::is_some);
-                leaf.decoder = wanted
-                    .then(|| decoder(&self.file, self.next_group, index))
-                    .transpose()
-                    .map_err(damaged)?;
+                let open = || decoder(&self.file, self.next_group, index).map_err(damaged);
+                leaf.decoder = wanted.then(|| guarded(damaged, open)).transpose()?;
             }
             self.next_group += 1;
         }
@@ -106,7 +103,7 @@ impl Source for Parquet {
         let lines: Vec<u64> = (self.rows_read + 1..).take(count).collect();
         let results: Vec<_> = (&mut self.leaves, &mut shares)
             .into_par_iter()
-            .map(|(leaf, share)| leaf.read(&lines, share))
+            .map(|(leaf, share)| guarded(damaged, || leaf.read(&lines, share)))
             .collect();
         results.into_iter().collect::<Result<()>>()?;
         self.left_in_group -= count;

@@ -1,15 +1,14 @@
 //! Parquet's types as cells.
 
-use std::fs::File;
-
 use chrono::DateTime;
 use parquet::basic::{ConvertedType, LogicalType, TimeUnit};
 use parquet::column::reader::{ColumnReader, ColumnReaderImpl};
 use parquet::data_type::DataType;
 use parquet::errors::Result;
-use parquet::file::reader::{FileReader, SerializedFileReader};
+use parquet::file::reader::FileReader;
 use parquet::schema::types::ColumnDescriptor;
 
+use super::parquet_file::ParquetFile;
 use crate::typing::Cells;
 
 const SECONDS_A_DAY: i64 = 86_400;
@@ -53,11 +52,7 @@ enum Meaning {
     Uuid,
 }
 
-pub(super) fn decoder(
-    file: &SerializedFileReader<File>,
-    group: usize,
-    leaf: usize,
-) -> Result<Box<dyn Decode>> {
+pub(super) fn decoder(file: &ParquetFile, group: usize, leaf: usize) -> Result<Box<dyn Decode>> {
     fn boxed<T: DataType>(
         reader: ColumnReaderImpl<T>,
         meaning: Meaning,

@@ -2,7 +2,7 @@
 
 use ordinalis::{Error, Notice, Result, quoted};
 
-use crate::typing::{Cells, ColumnType, Numerals};
+use crate::typing::{Cells, ColumnType, Numerals, tidy};
 
 /// A file whose column names have been read.
 pub(super) struct Opened {
@@ -29,12 +29,20 @@ pub(super) struct Heading {
 
 impl Heading {
     pub(super) fn new(name: impl Into<String>) -> Self {
-        Self { name: name.into(), list: None, unnamed: false }
+        let name = name.into();
+        // What pandas calls its row numbers in Parquet, and after a round trip through CSV.
+        let unnamed = ["__index_level_", "Unnamed: "].iter().any(|start| name.starts_with(start));
+        Self { name, list: None, unnamed }
     }
 
     pub(super) fn in_list(list: &str, place: usize) -> Self {
         Self { list: Some(list.to_owned()), ..Self::new(format!("{list}_{place}")) }
     }
+}
+
+/// What all spellings of a column's name have in common: `Left Votes` is `left_votes`.
+pub(super) fn folded(name: &str) -> String {
+    tidy(name).to_lowercase().replace(|c: char| c.is_whitespace() || c == '-', "_")
 }
 
 /// How each column is to be read.
@@ -51,6 +59,8 @@ pub(super) struct Rows {
     pub(super) lines: Vec<u64>,
     /// One for each heading; `None` if it is skipped.
     pub(super) columns: Vec<Option<Cells>>,
+    /// The line of the first row that was skipped because its cells are all empty.
+    pub(super) first_empty: Option<u64>,
 }
 
 impl Rows {
@@ -58,7 +68,11 @@ impl Rows {
         let cells = |column_type: &ColumnType| {
             (*column_type != ColumnType::Skip).then(|| Cells::new(column_type, plan.numerals))
         };
-        Self { lines: Vec::new(), columns: plan.types.iter().map(cells).collect() }
+        Self {
+            lines: Vec::new(),
+            columns: plan.types.iter().map(cells).collect(),
+            first_empty: None,
+        }
     }
 
     /// Ends a row in which some columns may have had no cell.

@@ -7,18 +7,24 @@ use std::ops::ControlFlow;
 use calamine::{DataRef, Reader, SheetType, SheetVisible, Xlsx};
 use ordinalis::{Error, Notice, Result, listed, quoted};
 
+use super::guard::guarded;
 use super::header::{
     Header, SAMPLE_ROWS, SampleRow, cell_without_column, ensure_not_totals, is_blank,
 };
 use super::source::{Opened, Plan, Rows, Source};
-use crate::limits::{MAX_SHEET_CELLS, MAX_WORKBOOK_BYTES, ensure_columns};
+use crate::limits::{MAX_SHEET_CELLS, ensure_columns, ensure_expansion};
 use crate::typing::{Cells, Numerals};
+use crate::unreadable;
 
 /// A sample keeps this much of a cell, as one long text may be shared by any number of them.
 const SAMPLE_CELL_CHARS: usize = 1024;
 const SAMPLE_CELLS: usize = 200_000;
 
-type Book = Xlsx<BufReader<File>>;
+struct Book {
+    xlsx: Xlsx<BufReader<File>>,
+    /// The size of its file.
+    packed: u64,
+}
 
 struct Sheet {
     /// Gone once the rows are read.
@@ -28,9 +34,10 @@ struct Sheet {
 }
 
 pub(super) fn open(file: File, sheet: Option<&str>) -> Result<Opened> {
+    let packed = file.metadata().map_err(unreadable)?.len();
     let mut file = BufReader::new(file);
-    ensure_small_enough(&mut file)?;
-    let mut book = Book::new(file).map_err(damaged)?;
+    ensure_small_enough(&mut file, packed)?;
+    let mut book = Book { xlsx: guarded(damaged, || Xlsx::new(file).map_err(damaged))?, packed };
     let (name, choice) = choose_sheet(&mut book, sheet)?;
     let (sample, texts) = sample(&mut book, &name)?;
     let Header { line, headings, mut notices, .. } = Header::find(&sample)?;
@@ -41,20 +48,16 @@ pub(super) fn open(file: File, sheet: Option<&str>) -> Result<Opened> {
 }
 
 /// Unpacks every part into nothing, since the sizes that an archive declares need not be true.
-fn ensure_small_enough(file: &mut BufReader<File>) -> Result<()> {
+fn ensure_small_enough(file: &mut BufReader<File>, packed: u64) -> Result<()> {
     let mut archive = zip::ZipArchive::new(file).map_err(damaged)?;
-    let mut total = 0_u64;
+    let mut unpacked = 0_u64;
+    for index in 0..archive.len() {
+        unpacked = unpacked.saturating_add(archive.by_index_raw(index).map_err(damaged)?.size());
+    }
+    ensure_expansion(packed, unpacked)?;
     for index in 0..archive.len() {
         let part = archive.by_index(index).map_err(damaged)?;
         let declared = part.size();
-        total = total.saturating_add(declared);
-        if total > MAX_WORKBOOK_BYTES {
-            let fault = format!(
-                "the workbook unpacks to more than the limit of {} GiB",
-                MAX_WORKBOOK_BYTES >> 30
-            );
-            return Err(Error::data(fault).with_hint("save the sheet as CSV"));
-        }
         if io::copy(&mut part.take(declared + 1), &mut io::sink()).map_err(damaged)? > declared {
             return Err(damaged("a part is larger than it says"));
         }
@@ -65,6 +68,7 @@ fn ensure_small_enough(file: &mut BufReader<File>) -> Result<()> {
 /// The sheet asked for or else the first visible one with a table, and a notice if there was a choice.
 fn choose_sheet(book: &mut Book, asked: Option<&str>) -> Result<(String, Option<Notice>)> {
     let sheets: Vec<_> = book
+        .xlsx
         .sheets_metadata()
         .iter()
         .filter(|sheet| sheet.typ == SheetType::WorkSheet)
@@ -139,6 +143,8 @@ impl Source for Sheet {
                     push(cell, cells);
                 }
             }
+            let expected = rows.lines.last().unwrap_or(&self.header_line) + 1;
+            rows.first_empty = rows.first_empty.or((line > expected).then_some(expected));
             rows.end_sparse_row(line);
             Ok(ControlFlow::Continue(()))
         })?;
@@ -155,12 +161,12 @@ fn for_each_row(
     sheet: &str,
     mut visit: impl FnMut(u64, &[DataRef]) -> Result<ControlFlow<()>>,
 ) -> Result<Option<SampleRow>> {
-    let mut reader = book.worksheet_cells_reader(sheet).map_err(damaged)?;
+    let mut reader = book.xlsx.worksheet_cells_reader(sheet).map_err(damaged)?;
     let (mut row, mut line) = (Vec::new(), 0);
     let (mut last, mut last_line) = (Vec::new(), None);
-    let (mut height, mut width) = (0, 0);
+    let (mut height, mut width, mut text_bytes) = (0, 0, 0);
     loop {
-        let cell = reader.next_cell().map_err(damaged)?;
+        let cell = guarded(damaged, || reader.next_cell().map_err(damaged))?;
         let cell_line = cell.as_ref().map(|cell| u64::from(cell.get_position().0) + 1);
         if cell_line != Some(line) && !row.is_empty() {
             (height, width) = (height + 1, row.len().max(width));
@@ -182,6 +188,9 @@ fn for_each_row(
         if *cell.get_value() != DataRef::Empty {
             let column = cell.get_position().1 as usize;
             ensure_columns(column + 1)?;
+            // A text is stored once, however many cells show it.
+            text_bytes += text(cell.get_value()).map_or(0, str::len) as u64;
+            ensure_expansion(book.packed, text_bytes)?;
             row.resize(row.len().max(column + 1), DataRef::Empty);
             row[column] = cell.get_value().clone();
         }

@@ -24,6 +24,7 @@ const EITHER_ORDER: &[&str] = &[
     "%d-%b-%Y",
     "%d-%b-%y",
     "%B %d, %Y",
+    "%B %d %Y",
 ];
 const DAY_FIRST: &[&str] = &["%d/%m/%Y", "%d-%m-%Y", "%d/%m/%y"];
 const MONTH_FIRST: &[&str] = &["%m/%d/%Y", "%m-%d-%Y", "%m/%d/%y"];

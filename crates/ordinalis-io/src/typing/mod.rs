@@ -5,6 +5,8 @@
 
 mod cells;
 mod dates;
+mod doubts;
+mod meaning;
 mod numerals;
 mod settle;
 

@@ -1,22 +1,11 @@
 //! Settling a column's type once all its cells are known.
 
-use std::collections::HashSet;
-
 use indexmap::IndexSet;
 use ordinalis::{Column, Error, Notice, Result, Scale, quoted};
 
-use super::{Cells, ColumnType, DateOrder, DecimalMark, Numerals, dates};
+use super::meaning::{Census, Meaning, is_missing, is_number_somewhere};
+use super::{Cells, ColumnType, DateOrder, Numerals, dates, doubts};
 use crate::limits::{MAX_CELL_BYTES, too_long};
-
-/// What R, pandas, SQL, Stata, Weka and spreadsheets write for a missing number. `None` is not among
-/// them: it may as well mean zero.
-const MISSING_SPELLINGS: &[&str] = &[
-    "na", "n/a", "n.a.", "#n/a", "#na", "<na>", "nan", "-nan", "nat", "null", "\\n", ".", "?", "-",
-    "–", "—",
-];
-
-/// More distinct numbers than this are measurements rather than the names of categories.
-const MOST_NUMERIC_CATEGORIES: usize = 12;
 
 /// One column on its way to a type.
 pub(crate) struct Typing<'a> {
@@ -25,25 +14,6 @@ pub(crate) struct Typing<'a> {
     pub(crate) numerals: Numerals,
     /// Learned from the first date that shows it, and kept for later batches.
     pub(crate) date_order: &'a mut Option<DateOrder>,
-}
-
-/// What a word is. Numbers have a reading for each decimal mark, and dates one for each order.
-#[derive(Clone, Copy, PartialEq)]
-enum Meaning {
-    Missing,
-    Truth(bool),
-    Number([Option<f64>; 2]),
-    Date([Option<f64>; 2]),
-    Other,
-}
-
-/// How many cells of a column have each meaning.
-#[derive(Default)]
-struct Census {
-    numbers: usize,
-    dates: usize,
-    truths: usize,
-    others: usize,
 }
 
 impl Typing<'_> {
@@ -82,49 +52,16 @@ impl Typing<'_> {
             return Ok((Column::numbers(self.name, cells.numbers), None));
         }
         let meanings = self.meanings(&cells);
-        let Census { numbers, dates, truths, others } = Census::of(&cells, &meanings);
-        let filled = numbers + dates + truths + others;
-        let numeric = numbers.max(dates);
-        let strays = filled - numeric;
-        let few_strays = strays == 0 || numeric > strays && (strays == 1 || 10 * strays <= filled);
-        let measurements = || 10 * numeric >= filled && has_many_values(&cells, &meanings);
-        let other_mark = || {
-            let mut others = cells
-                .words
-                .iter()
-                .zip(&meanings)
-                .filter(|(_, meaning)| **meaning == Meaning::Other);
-            others.all(|(word, _)| is_number_somewhere(word))
-        };
-        if others == 0 || few_strays || measurements() || other_mark() {
+        let census = Census::of(&cells, &meanings);
+        if census.is_numeric(&cells, &meanings) {
             return Ok((self.numbers(cells, &meanings, true)?, None));
         }
-        let notice = cells.first_word(|word| meanings[word] == Meaning::Other).filter(|_| 20 * numeric >= filled).map(
-            |(_, word)| {
-                let (name, word) = (quoted(self.name), quoted(word));
-                Notice::note(format!("column {name} mixes numbers with words such as {word}, so it is read as categories"))
-            },
-        );
+        let notice = doubts::about_categories(self.name, &cells, &meanings, &census);
         Ok((self.labels(&cells, |word| self.numerals.label(word))?, notice))
     }
 
     fn meanings(&self, cells: &Cells) -> Vec<Meaning> {
-        let meaning = |word: &str| {
-            if is_missing(word) {
-                return Meaning::Missing;
-            }
-            if let Some(truth) =
-                ["false", "true"].iter().position(|truth| truth.eq_ignore_ascii_case(word))
-            {
-                return Meaning::Truth(truth == 1);
-            }
-            let some = |readings: [Option<f64>; 2]| (readings != [None; 2]).then_some(readings);
-            let number = some(self.numerals.readings(word)).map(Meaning::Number);
-            number
-                .or_else(|| some(dates::readings(word)).map(Meaning::Date))
-                .unwrap_or(Meaning::Other)
-        };
-        cells.words.iter().map(|word| meaning(word)).collect()
+        cells.words.iter().map(|word| Meaning::of(word, self.numerals)).collect()
     }
 
     /// The column as numbers, or an error at the first cell that is not one.
@@ -197,9 +134,15 @@ impl Typing<'_> {
                 "use one mark throughout",
             );
         }
-        let (one, many) = if of_dates { ("a date", "dates") } else { ("a number", "numbers") };
-        let error = Error::data(format!("{} is not {one}, in a column of {many}", quoted(word)));
-        let fix = "correct the cell or leave it empty";
+        let correct = "correct the cell or leave it empty";
+        let (fault, fix) = match Meaning::of(word, self.numerals) {
+            _ if of_dates => ("is not a date, in a column of dates", correct),
+            Meaning::Quantity => {
+                ("is not a bare number", "keep the unit in the column's name only")
+            }
+            _ => ("is not a number, in a column of numbers", correct),
+        };
+        let error = Error::data(format!("{} {fault}", quoted(word)));
         if !inferred {
             return error.with_hint(fix);
         }
@@ -220,55 +163,6 @@ impl Typing<'_> {
     fn blame_row(&self, row: usize, error: Error) -> Error {
         error.at_line(self.lines[row]).in_column(self.name)
     }
-}
-
-impl Meaning {
-    /// The order in which this must have been written, if it is a date in one order only.
-    fn date_order(&self) -> Option<DateOrder> {
-        match self {
-            Self::Date([Some(_), None]) => Some(DateOrder::DayFirst),
-            Self::Date([None, Some(_)]) => Some(DateOrder::MonthFirst),
-            _ => None,
-        }
-    }
-}
-
-impl Census {
-    fn of(cells: &Cells, meanings: &[Meaning]) -> Self {
-        let mut census = Self {
-            numbers: cells.numbers.iter().filter(|x| !x.is_nan()).count(),
-            ..Self::default()
-        };
-        for &(_, word) in &cells.word_cells {
-            match meanings[word as usize] {
-                Meaning::Missing => {}
-                Meaning::Truth(_) => census.truths += 1,
-                Meaning::Number(_) => census.numbers += 1,
-                Meaning::Date(_) => census.dates += 1,
-                Meaning::Other => census.others += 1,
-            }
-        }
-        census
-    }
-}
-
-fn has_many_values(cells: &Cells, meanings: &[Meaning]) -> bool {
-    let words = meanings
-        .iter()
-        .filter(|meaning| matches!(meaning, Meaning::Number(_) | Meaning::Date(_)))
-        .count();
-    let mut seen = HashSet::new();
-    let distinct =
-        cells.numbers.iter().filter(|number| !number.is_nan() && seen.insert(number.to_bits()));
-    words + distinct.take(MOST_NUMERIC_CATEGORIES + 1).count() > MOST_NUMERIC_CATEGORIES
-}
-
-fn is_missing(word: &str) -> bool {
-    MISSING_SPELLINGS.iter().any(|spelling| spelling.eq_ignore_ascii_case(word))
-}
-
-fn is_number_somewhere(word: &str) -> bool {
-    DecimalMark::Point.read(word).or_else(|| DecimalMark::Comma.read(word)).is_some()
 }
 
 /// The value, unless there are two that differ.
