@@ -144,6 +144,16 @@ impl Evidence {
         weights
     }
 
+    /// The items that have a grade or a vote, in rising order.
+    pub(crate) fn known_items(&self) -> Vec<u32> {
+        let mut is_graded = vec![false; self.items];
+        self.observed.iter().for_each(|one| is_graded[one.item as usize] = true);
+        let is_known = |&item: &u32| {
+            is_graded[item as usize] || !self.pairs.incidence.of(item as usize).is_empty()
+        };
+        (0..self.items as u32).filter(is_known).collect()
+    }
+
     pub(crate) fn tally(&self) -> Tally {
         Tally {
             items: self.items,

@@ -62,7 +62,7 @@ impl Evidence {
     }
 
     /// The z statistic of the votes' leaning towards the higher score.
-    fn agreement_with_votes(&self, scores: &[f64]) -> f64 {
+    pub(crate) fn agreement_with_votes(&self, scores: &[f64]) -> f64 {
         let (mut leaning, mut variance) = (0.0, 0.0);
         for vote in self.pairs.iter() {
             let gap = scores[vote.left] - scores[vote.right];

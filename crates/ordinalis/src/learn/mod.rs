@@ -3,12 +3,14 @@
 mod calibrate;
 mod design;
 mod encoding;
+mod folds;
 mod forecast;
 mod linear;
 mod neighbors;
 
 use serde::{Deserialize, Serialize};
 
+pub(crate) use folds::Folds;
 pub(crate) use forecast::Forecast;
 pub use linear::{LinearModel, LinearSettings, Penalty};
 use neighbors::NeighborsModel;
@@ -27,6 +29,7 @@ pub(crate) struct Task<'a> {
     pub(crate) schema: &'a Schema,
     pub(crate) features: &'a Features<'a>,
     pub(crate) evidence: &'a Evidence,
+    pub(crate) seed: u64,
     pub(crate) progress: &'a Progress,
 }
 

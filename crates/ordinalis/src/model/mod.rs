@@ -59,7 +59,13 @@ impl Model {
             .filter(|_| evidence.has_grades())
             .map(|grades| grades.scale().clone());
         notices.extend(evidence.notices(scale.as_ref(), !schema.fields.is_empty()));
-        let task = Task { schema: &schema, features: &features, evidence: &evidence, progress };
+        let task = Task {
+            schema: &schema,
+            features: &features,
+            evidence: &evidence,
+            seed: settings.seed,
+            progress,
+        };
         let fitted = settings.learner.fit(&task, &mut notices)?;
         let mut seen = HashSet::new();
         notices.retain(|notice| seen.insert(notice.message.clone()));
