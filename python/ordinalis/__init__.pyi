@@ -1,4 +1,5 @@
 from . import metrics as metrics
+from . import objectives as objectives
 from ._classifier import OrdinalClassifier as OrdinalClassifier
 from ._estimator import OrdinalEstimator as OrdinalEstimator
 from ._linear import OrdinalLinear as OrdinalLinear

@@ -1,3 +1,5 @@
+import subprocess
+import sysconfig
 from pathlib import Path
 
 import numpy as np
@@ -38,6 +40,11 @@ def as_text(y):
 
 def hide(y, kept=30):
     return np.where(np.arange(len(y)) < kept, y, np.nan if y.dtype != object else None)
+
+
+def command(*words):
+    program = Path(sysconfig.get_path("scripts"), "ordinalis")
+    return subprocess.run([program, *map(str, words)], capture_output=True, text=True)
 
 
 @pytest.fixture(params=ESTIMATORS, ids=lambda estimator: estimator.__name__)

@@ -4,13 +4,11 @@ import json
 import os
 import subprocess
 import sys
-import sysconfig
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import pandas as pd
 import pytest
-from conftest import LABELS, as_text, generated
+from conftest import LABELS, as_text, command, generated
 from numpy.testing import assert_allclose, assert_array_equal
 
 import ordinalis
@@ -23,11 +21,6 @@ def python(code):
     result = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, timeout=120)
     assert result.returncode == 0, result.stderr
     return result.stdout.strip()
-
-
-def command(*words):
-    program = Path(sysconfig.get_path("scripts"), "ordinalis")
-    return subprocess.run([program, *map(str, words)], capture_output=True, text=True)
 
 
 def test_threads_share_a_model():

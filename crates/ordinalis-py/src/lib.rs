@@ -5,6 +5,7 @@ mod error;
 mod linear;
 mod metrics;
 mod model;
+mod objective;
 mod pool;
 
 use pyo3::prelude::*;
@@ -24,6 +25,8 @@ mod _core {
     use crate::metrics::{describe_metric, measure, off_by};
     #[pymodule_export]
     use crate::model::{Model, Predictions, complete_settings};
+    #[pymodule_export]
+    use crate::objective::{Link, Objective};
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");

@@ -34,6 +34,8 @@ mod message;
 pub mod metrics;
 mod model;
 mod num;
+#[doc(hidden)]
+pub mod objective;
 mod progress;
 
 pub use data::{Column, Dataset, FeatureKind, Grades, Ids, Origin, Scale, Table, Vote, Votes};

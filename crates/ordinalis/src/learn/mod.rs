@@ -11,6 +11,7 @@ mod neighbors;
 use serde::{Deserialize, Serialize};
 
 pub(crate) use folds::Folds;
+pub(crate) use calibrate::Calibration;
 pub(crate) use forecast::Forecast;
 pub use linear::{LinearModel, LinearSettings, Penalty};
 use neighbors::NeighborsModel;

@@ -14,7 +14,7 @@ pub struct Predictions {
 }
 
 impl Predictions {
-    pub(super) fn new(
+    pub(crate) fn new(
         forecast: Forecast,
         graded: Option<(Scale, Vec<u16>)>,
         notices: Vec<Notice>,
