@@ -33,6 +33,8 @@ class OrdinalEstimator(OrdinalClassifier):
     categorical : list of str or int, optional
         Columns, by name or position, that hold categories although their values are numbers.
         Text columns and categorical types are categories anyway.
+    text : list of str or int, optional
+        Columns, by name or position, that hold free text. The linear and auto models read them.
     grades, decide, random_state, n_jobs
         See `OrdinalClassifier`.
     """
@@ -40,6 +42,7 @@ class OrdinalEstimator(OrdinalClassifier):
     _model_name: ClassVar[str]
 
     categorical: Sequence[str | int] | None = None
+    text: Sequence[str | int] | None = None
 
     def fit(
         self: Self, X: Any, y: Any = None, sample_weight: Any = None, *, pairs: Pairs | None = None, ids: Any = None
@@ -91,8 +94,9 @@ class OrdinalEstimator(OrdinalClassifier):
         """The parameters as the core's settings, for a table with these columns."""
         settings = {field.name: getattr(self, field.name) for field in fields(self) if field.name not in _PYTHON_ONLY}
         settings |= {"model": self._model_name, "seed": self._seed()}
-        if self.categorical is not None:
-            settings["categorical"] = column_names(self.categorical, columns, "categorical")
+        for role in ("categorical", "text"):
+            if settings[role] is not None:
+                settings[role] = column_names(settings[role], columns, role)
         # JSON has no NaN or infinity. As text they reach the core, which refuses them by the setting's name.
         return json.dumps(json.loads(json.dumps(settings, default=_plain), parse_constant=str))
 

@@ -38,7 +38,9 @@ mod num;
 pub mod objective;
 mod progress;
 
-pub use data::{Column, Dataset, FeatureKind, Grades, Ids, Origin, Scale, Table, Vote, Votes};
+pub use data::{
+    Column, Dataset, FeatureKind, Grades, Ids, Origin, Ratings, Scale, Table, Vote, Votes,
+};
 pub use decide::Decide;
 pub use error::{Error, ErrorKind, Result};
 pub use learn::{Learner, LinearModel, LinearSettings, NeighborsSettings, Penalty};

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::collections::HashMap;
 
-use super::MISSING;
+use super::{MISSING, SparseRows};
 use crate::error::{Error, Result};
 
 /// A named column. Numbers may be borrowed; NaN and empty text are missing cells.
@@ -17,6 +17,7 @@ pub struct Column<'a> {
 pub(super) enum Cells<'a> {
     Numbers(Numbers<'a>),
     Text(Text),
+    Sparse(SparseRows),
 }
 
 /// Every `stride`-th value of a slice, so that a column of a row-major matrix needs no copy.
@@ -68,6 +69,19 @@ impl<'a> Column<'a> {
         Ok(Self { name, cells: Cells::Text(Text { levels, codes }) })
     }
 
+    /// Many numeric features, mostly zero, as one column. Row `i` has the `values` and `columns` at
+    /// `starts[i]..starts[i + 1]`, as in SciPy's CSR matrices. Values are kept in single precision.
+    pub fn sparse(
+        name: impl Into<String>,
+        width: usize,
+        starts: &[usize],
+        columns: &[u32],
+        values: &[f64],
+    ) -> Result<Self> {
+        let rows = SparseRows::from_parts(width, starts, columns, values)?;
+        Ok(Self { name: name.into(), cells: Cells::Sparse(rows) })
+    }
+
     pub(super) fn strided(name: String, values: &'a [f64], stride: usize) -> Self {
         Self { name, cells: Cells::Numbers(Numbers { values: values.into(), stride }) }
     }
@@ -87,6 +101,7 @@ impl<'a> Column<'a> {
                 Some(numbers.get(row)).filter(|x| !x.is_nan()).map(|x| number_label(x).into())
             }
             Cells::Text(text) => text.get(row).map(Cow::Borrowed),
+            Cells::Sparse(_) => None,
         }
     }
 
@@ -94,6 +109,7 @@ impl<'a> Column<'a> {
         match &self.cells {
             Cells::Numbers(numbers) => numbers.len(),
             Cells::Text(text) => text.codes.len(),
+            Cells::Sparse(rows) => rows.rows(),
         }
     }
 
@@ -102,6 +118,9 @@ impl<'a> Column<'a> {
         match &self.cells {
             Cells::Text(text) => Cow::Borrowed(text),
             Cells::Numbers(numbers) => Cow::Owned(Text::of_numbers(numbers)),
+            Cells::Sparse(rows) => {
+                Cow::Owned(Text { levels: Vec::new(), codes: vec![MISSING; rows.rows()] })
+            }
         }
     }
 }

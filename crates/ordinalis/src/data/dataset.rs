@@ -3,31 +3,33 @@
 use std::borrow::Cow;
 
 use super::grades::one_grade;
-use super::{Grades, Origin, Table, Votes};
+use super::{Grades, Origin, Ratings, Table, Votes};
 use crate::error::{Error, Result};
 
-/// What a model is fitted to: a table in which every column is a feature, with grades, votes or both.
+/// What a model is fitted to: a table in which every column is a feature, with grades, ratings or votes.
 #[derive(Clone, Debug)]
 pub struct Dataset<'a> {
     pub(crate) items: Table<'a>,
     pub(crate) grades: Option<Grades>,
     pub(crate) weights: Option<Cow<'a, [f64]>>,
     pub(crate) votes: Votes,
+    /// If there are any, `grades` is there too and has their scale.
+    pub(crate) ratings: Option<Ratings>,
 }
 
 impl<'a> Dataset<'a> {
     /// Items with no evidence yet.
     pub fn new(items: Table<'a>) -> Self {
-        Self { items, grades: None, weights: None, votes: Votes::default() }
+        Self { items, grades: None, weights: None, votes: Votes::default(), ratings: None }
     }
 
     /// Adds a grade, an interval or a blank for each item.
     pub fn with_grades(self, grades: Grades) -> Result<Self> {
         self.ensure_one_each(grades.spans().len(), "grades")?;
-        Ok(Self { grades: Some(grades), ..self })
+        Self { grades: Some(grades), ..self }.on_one_scale()
     }
 
-    /// Adds a weight for each item's grade. A weight of 2 is the same as the row given twice, and a
+    /// Adds a weight for each item's grade and ratings. A weight of 2 is the same as the row given twice, and a
     /// weight of 0 drops the grade. Votes have their counts instead.
     pub fn with_weights(self, weights: impl Into<Cow<'a, [f64]>>) -> Result<Self> {
         let weights = weights.into();
@@ -64,6 +66,32 @@ impl<'a> Dataset<'a> {
         Ok(Self { votes, ..self })
     }
 
+    /// Adds ratings, which count beside the items' own grades and must be on the same scale.
+    pub fn with_ratings(mut self, ratings: Ratings) -> Result<Self> {
+        let rows = self.items.rows();
+        if let Some(rating) = ratings.given.iter().find(|rating| rating.item >= rows) {
+            let fault = format!("there is no item {} among {rows} items", rating.item);
+            return Err(Error::data(fault).in_source("ratings"));
+        }
+        if self.grades.is_none() {
+            self.grades = Some(Grades::from_positions(ratings.scale.clone(), vec![None; rows])?);
+        }
+        Self { ratings: Some(ratings), ..self }.on_one_scale()
+    }
+
+    fn on_one_scale(self) -> Result<Self> {
+        match (&self.grades, &self.ratings) {
+            (Some(grades), Some(ratings)) if *grades.scale() != ratings.scale => {
+                Err(Error::data(format!(
+                    "the grades are on the scale {}, but the ratings on {}",
+                    grades.scale(),
+                    ratings.scale
+                )))
+            }
+            _ => Ok(self),
+        }
+    }
+
     /// The weight of an item's grade.
     pub(crate) fn weight(&self, item: usize) -> f64 {
         self.weights.as_ref().map_or(1.0, |weights| weights[item])
@@ -76,8 +104,10 @@ impl<'a> Dataset<'a> {
             return blame(Error::data("there are no items"));
         }
         let spans = self.grades.iter().flat_map(|grades| grades.spans().iter().enumerate());
-        let mut weighted =
-            spans.filter(|&(item, _)| self.weight(item) > 0.0).filter_map(|(_, span)| *span);
+        let ratings = self.ratings.iter().flat_map(|ratings| &ratings.given);
+        let rated = ratings.filter(|one| one.count > 0.0).map(|one| (one.item, one.span));
+        let mut weighted = (spans.filter_map(|(item, span)| Some((item, (*span)?))).chain(rated))
+            .filter_map(|(item, span)| (self.weight(item) > 0.0).then_some(span));
         match (weighted.next(), &self.grades) {
             (Some(first), Some(grades)) if weighted.all(|span| span == first) => {
                 blame(one_grade(&grades.scale().labels()[usize::from(first.low)]))

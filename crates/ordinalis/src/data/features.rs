@@ -1,6 +1,8 @@
 //! A table as learners see it: checked numbers and category codes, in the schema's order.
 
-use super::Numbers;
+use std::borrow::Cow;
+
+use super::{Numbers, SparseRows};
 
 /// The code of a missing cell in a column of categories.
 pub(crate) const MISSING: u32 = u32::MAX;
@@ -17,9 +19,15 @@ pub(crate) enum Feature<'a> {
     Number(Numbers<'a>),
     /// Codes below `levels`, or [`MISSING`].
     Category { codes: Vec<u32>, levels: usize },
+    /// The terms of a text, or a sparse matrix.
+    Sparse(Cow<'a, SparseRows>),
 }
 
 impl Features<'_> {
+    pub(crate) fn has_sparse(&self) -> bool {
+        self.columns.iter().any(|feature| matches!(feature, Feature::Sparse(_)))
+    }
+
     /// A copy of some rows.
     pub(crate) fn take(&self, rows: &[u32]) -> Features<'static> {
         let take = |feature: &Feature| match feature {
@@ -28,6 +36,9 @@ impl Features<'_> {
                 codes: rows.iter().map(|&row| codes[row as usize]).collect(),
                 levels: *levels,
             },
+            Feature::Sparse(all) => {
+                Feature::Sparse(Cow::Owned(all.take(rows.iter().map(|&row| row as usize))))
+            }
         };
         Features {
             rows: rows.len(),

@@ -65,7 +65,7 @@ impl Grades {
         let text = column.as_text();
         let scale = match scale {
             Some(scale) => scale,
-            None => numeric_scale(table, column, &text)?,
+            None => numeric_scale(&[(table, column, &text)])?,
         };
         let spans = {
             let position = scale.matcher();
@@ -110,7 +110,24 @@ fn parse_span(cell: &str, scale: &Scale, position: impl Fn(&str) -> Option<u16>)
     }
 }
 
-fn numeric_scale(table: &Table, column: &Column, text: &Text) -> Result<Scale> {
+/// The scale of the numbers in some columns. Its faults are blamed on the first.
+pub(super) fn numeric_scale(columns: &[(&Table, &Column, &Text)]) -> Result<Scale> {
+    let (table, column, _) = columns[0];
+    let blame = |error: Error| table.origin().blame(error).in_column(column.name());
+    let mut values = Vec::new();
+    for (table, column, text) in columns {
+        values.extend(numeric_grades(table, column, text)?);
+    }
+    values.sort_by(f64::total_cmp);
+    values.dedup();
+    match values.as_slice() {
+        [] => Err(blame(Error::data("no item has a grade"))),
+        [only] => Err(blame(one_grade(&number_label(*only)))),
+        _ => Scale::new(values.into_iter().map(number_label)).map_err(blame),
+    }
+}
+
+fn numeric_grades(table: &Table, column: &Column, text: &Text) -> Result<Vec<f64>> {
     let blame = |error: Error| table.origin().blame(error).in_column(column.name());
     let levels = text.used_levels();
     let ends = || {
@@ -129,13 +146,7 @@ fn numeric_scale(table: &Table, column: &Column, text: &Text) -> Result<Scale> {
             }
         }
     }
-    values.sort_by(f64::total_cmp);
-    values.dedup();
-    match values.as_slice() {
-        [] => Err(blame(Error::data("no item has a grade"))),
-        [only] => Err(blame(one_grade(&number_label(*only)))),
-        _ => Scale::new(values.into_iter().map(number_label)).map_err(blame),
-    }
+    Ok(values)
 }
 
 fn unordered<'t>(labels: impl Iterator<Item = &'t str>) -> Error {

@@ -1,11 +1,13 @@
 //! Which columns a model reads, and how it turns them into features.
 
+use std::borrow::Cow;
 use std::collections::HashMap;
 
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::column::{Cells, label_number, number_label};
+use super::vocabulary::Vocabulary;
 use super::{Column, Feature, Features, MISSING, Table};
 use crate::error::{Error, Result};
 use crate::message::{Notice, listed, quoted};
@@ -19,6 +21,10 @@ pub enum FeatureKind {
     Number,
     /// As unordered categories.
     Category,
+    /// As free text.
+    Text,
+    /// As the rows of a sparse matrix.
+    Sparse,
 }
 
 /// The features of a model, saved with it so that new tables are read as the first one was.
@@ -35,21 +41,41 @@ pub(crate) struct Field {
     /// The categories in sorted order; a cell's code is its index here.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(crate) levels: Vec<String>,
+    /// The terms of free text.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) vocabulary: Option<Vocabulary>,
+    /// The number of columns of a sparse matrix.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) width: Option<usize>,
 }
 
 impl Schema {
-    /// Makes a feature of every column: text is categorical, and so are the numbers in `categorical`.
-    pub(crate) fn infer(table: &Table, categorical: &[String]) -> Result<Self> {
-        table.select(categorical.iter().map(String::as_str))?;
+    /// Makes a feature of every column. Text is categorical unless it is named in `text`, and so are
+    /// the numbers in `categorical`.
+    pub(crate) fn infer(table: &Table, categorical: &[String], text: &[String]) -> Result<Self> {
+        table.select(categorical.iter().chain(text).map(String::as_str))?;
+        if let Some(both) = text.iter().find(|name| categorical.contains(name)) {
+            let fault = format!("column {} cannot be both text and categorical", quoted(both));
+            return Err(Error::setting(fault));
+        }
         let field = |column: &Column| {
-            let name = column.name().to_owned();
-            let declared = categorical.contains(&name);
-            if matches!(column.cells, Cells::Numbers(_)) && !declared {
-                return Ok(Field { name, kind: FeatureKind::Number, levels: Vec::new() });
-            }
-            let levels =
-                sorted_levels(column, declared).map_err(|error| table.origin().blame(error))?;
-            Ok(Field { name, kind: FeatureKind::Category, levels })
+            let named_in = |names: &[String]| names.iter().any(|name| name == column.name());
+            let field = |kind| Field::new(column.name(), kind);
+            Ok(match &column.cells {
+                Cells::Sparse(rows) => {
+                    Field { width: Some(rows.width()), ..field(FeatureKind::Sparse) }
+                }
+                _ if named_in(text) => Field {
+                    vocabulary: Some(Vocabulary::of(&column.as_text())),
+                    ..field(FeatureKind::Text)
+                },
+                Cells::Numbers(_) if !named_in(categorical) => field(FeatureKind::Number),
+                _ => {
+                    let levels = sorted_levels(column, named_in(categorical))
+                        .map_err(|error| table.origin().blame(error))?;
+                    Field { levels, ..field(FeatureKind::Category) }
+                }
+            })
         };
         Ok(Self { fields: table.columns().iter().map(field).collect::<Result<_>>()? })
     }
@@ -67,6 +93,9 @@ impl Schema {
             columns.push(match field.kind {
                 FeatureKind::Number => Feature::Number(table.as_numbers(column)?),
                 FeatureKind::Category => field.encode_categories(column, &mut unseen)?,
+                FeatureKind::Text | FeatureKind::Sparse => {
+                    field.encode_sparse(column).map_err(|error| table.origin().blame(error))?
+                }
             });
         }
         if !unseen.is_empty() {
@@ -91,6 +120,35 @@ impl Schema {
 }
 
 impl Field {
+    fn new(name: &str, kind: FeatureKind) -> Self {
+        Self { name: name.to_owned(), kind, levels: Vec::new(), vocabulary: None, width: None }
+    }
+
+    /// How many columns the feature has, if it is sparse.
+    pub(crate) fn sparse_width(&self) -> Option<usize> {
+        match self.kind {
+            FeatureKind::Text => self.vocabulary.as_ref().map(Vocabulary::width),
+            FeatureKind::Sparse => self.width,
+            FeatureKind::Number | FeatureKind::Category => None,
+        }
+    }
+
+    fn encode_sparse<'t>(&self, column: &'t Column) -> Result<Feature<'t>> {
+        let rows = match (&column.cells, &self.vocabulary) {
+            (Cells::Sparse(rows), _) => Some(Cow::Borrowed(rows)),
+            (_, Some(vocabulary)) => Some(Cow::Owned(vocabulary.encode(&column.as_text()))),
+            (_, None) => None,
+        };
+        rows.filter(|rows| Some(rows.width()) == self.sparse_width())
+            .map(Feature::Sparse)
+            .ok_or_else(|| {
+                let width = self.sparse_width().unwrap_or(0);
+                Error::data(format!("the model was fitted to a sparse matrix of {width} columns"))
+                    .in_column(&self.name)
+                    .with_hints("predict with it from Python", "give a matrix of that width")
+            })
+    }
+
     fn encode_categories(
         &self,
         column: &Column,
@@ -135,8 +193,8 @@ fn sorted_levels(column: &Column, declared: bool) -> Result<Vec<String>> {
             levels.len()
         );
         return Err(Error::data(fault).in_column(name).with_hints(
-            format!("use --id {0} if it names the items, or --ignore {0}", quoted(name)),
-            "drop the column, or name it in categorical= if it does hold categories",
+            format!("use --id {0} if it names the items, --text {0} if it is free text, or --ignore {0}", quoted(name)),
+            "drop the column, or name it in text= if it is free text, or in categorical=",
         ));
     }
     levels.sort_by_cached_key(|level| (level.to_lowercase(), *level));
@@ -159,7 +217,7 @@ fn first_infinity(features: &Features) -> Option<(usize, usize)> {
     }
     let in_column = |(index, feature): (usize, &Feature)| match feature {
         Feature::Number(numbers) => Some((numbers.iter().position(f64::is_infinite)?, index)),
-        Feature::Category { .. } => None,
+        Feature::Category { .. } | Feature::Sparse(_) => None,
     };
     features.columns.par_iter().enumerate().filter_map(in_column).min()
 }

@@ -124,6 +124,11 @@ impl<'a> Table<'a> {
         &self.origin
     }
 
+    /// The column of this name in any letter case, as tables of evidence may have it.
+    pub(super) fn find(&self, name: &str) -> Option<&Column<'a>> {
+        self.columns.iter().find(|column| column.name().eq_ignore_ascii_case(name))
+    }
+
     /// Looks up many columns at once, in time linear in their number.
     pub(super) fn select<'n>(
         &self,
@@ -138,6 +143,9 @@ impl<'a> Table<'a> {
     pub(super) fn as_numbers<'t>(&self, column: &'t Column) -> Result<Numbers<'t>> {
         match &column.cells {
             Cells::Numbers(numbers) => Ok(numbers.borrowed()),
+            Cells::Sparse(_) => Err(self
+                .origin
+                .blame(Error::data("it is sparse, not one number a row").in_column(column.name()))),
             Cells::Text(text) => {
                 let parse = |row, cell: &str| {
                     label_number(cell).ok_or_else(|| {

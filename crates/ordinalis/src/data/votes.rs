@@ -1,6 +1,6 @@
 //! Judgements of which of two items has the higher grade.
 
-use super::Origin;
+use super::{Column, MISSING, Origin, RaterNames, Table};
 use crate::error::{Error, Result};
 
 /// The votes on one pair of items. A vote goes to the item with the **higher** grade.
@@ -17,12 +17,14 @@ pub struct Vote {
     pub right_votes: f64,
     /// How many saw no difference.
     pub ties: f64,
+    /// The rater's number, or [`MISSING`] if the votes name no raters.
+    pub(crate) rater: u32,
 }
 
 impl Vote {
     /// A pair without ties.
     pub fn new(left: usize, right: usize, left_votes: f64, right_votes: f64) -> Self {
-        Self { left, right, left_votes, right_votes, ties: 0.0 }
+        Self { left, right, left_votes, right_votes, ties: 0.0, rater: MISSING }
     }
 
     /// The same pair with this many ties.
@@ -40,13 +42,7 @@ impl Vote {
             ("right_votes", self.right_votes),
             ("ties", self.ties),
         ];
-        for (name, count) in counts {
-            if !(count.is_finite() && count >= 0.0) {
-                let found = if count.is_nan() { "missing".into() } else { count.to_string() };
-                let error = Error::data(format!("the count is {found}"));
-                return Err(error.in_column(name).with_hint("a count of votes is zero or more"));
-            }
-        }
+        counts.into_iter().try_for_each(|(name, count)| check_count(name, count))?;
         if self.left == self.right {
             return Err(Error::data("an item is compared with itself")
                 .with_hint("correct or remove this pair"));
@@ -55,17 +51,34 @@ impl Vote {
     }
 }
 
+/// Fails unless a count from this column is zero or more.
+pub(super) fn check_count(column: &str, count: f64) -> Result<()> {
+    /// Far above any real count, and far below what would overflow a sum.
+    const LARGEST: f64 = 1e15;
+
+    if (0.0..=LARGEST).contains(&count) {
+        return Ok(());
+    }
+    let found = if count.is_nan() { "missing".into() } else { count.to_string() };
+    let error = Error::data(format!("the count is {found}"));
+    Err(error.in_column(column).with_hint("a count is zero or more, and at most 1e15"))
+}
+
 /// A checked list of pairs and their votes.
 #[derive(Clone, Debug, Default)]
 pub struct Votes {
-    pairs: Vec<Vote>,
+    pub(super) pairs: Vec<Vote>,
+    pub(crate) raters: RaterNames,
 }
 
 impl Votes {
     /// Checks that no count is negative or missing and that no item meets itself.
     pub fn new(pairs: Vec<Vote>) -> Result<Self> {
         let origin = Origin::named("pairs");
-        Self::checked(pairs.into_iter().map(|pair| Ok(Some(pair))), &origin)
+        Self::checked(
+            pairs.into_iter().map(|pair| Ok(Some(Vote { rater: MISSING, ..pair }))),
+            &origin,
+        )
     }
 
     /// Collects the rows of a table, some of which may have been dropped.
@@ -80,7 +93,25 @@ impl Votes {
                 pairs.push(pair);
             }
         }
-        Ok(Self { pairs })
+        Ok(Self { pairs, raters: RaterNames::default() })
+    }
+
+    /// The same pairs with who voted on each, so that every rater gets a reliability of their own.
+    pub fn with_raters<S: AsRef<str>>(
+        mut self,
+        raters: impl IntoIterator<Item = S>,
+    ) -> Result<Self> {
+        let table = Table::new(vec![Column::text("rater", raters)])?;
+        if table.rows() != self.pairs.len() {
+            return Err(Error::data(format!(
+                "there are {} raters for {} pairs",
+                table.rows(),
+                self.pairs.len()
+            )));
+        }
+        let (raters, rater_of) = RaterNames::read(&table);
+        self.pairs.iter_mut().enumerate().for_each(|(row, pair)| pair.rater = rater_of(row));
+        Ok(Self { raters, ..self })
     }
 
     /// The pairs, in the order given.

@@ -1,9 +1,10 @@
 //! Reading votes from the three forms of a pairs table, whose cells name items by id.
 
-use std::collections::HashMap;
+use foldhash::{HashMap, HashMapExt};
 
 use super::column::{Cells, label_number};
-use super::{Column, Table, Vote, Votes};
+use super::votes::check_count;
+use super::{Column, RaterNames, Table, Vote, Votes};
 use crate::error::{Error, Result};
 use crate::message::{listed, quoted};
 
@@ -81,6 +82,7 @@ impl Ids {
             let number = match &column.cells {
                 Cells::Numbers(numbers) => Some(numbers.get(row)),
                 Cells::Text(text) => text.get(row).and_then(label_number),
+                Cells::Sparse(_) => None,
             };
             let found =
                 number.filter(|&number| number == number as usize as f64 && number < items as f64);
@@ -92,7 +94,7 @@ impl Ids {
                 None => "the item is missing".to_owned(),
             };
             let error = Error::data(fault)
-                .with_hint("pairs name row positions from 0, unless the items are given ids");
+                .with_hint("items are named by row positions from 0, unless they are given ids");
             Err(table.blame_cell(row, column, error))
         };
         (0..table.rows()).map(position).collect()
@@ -102,36 +104,56 @@ impl Ids {
 impl Votes {
     /// The columns of a pairs table that hold ids or words, which a reader must keep as text.
     pub const TEXT_COLUMNS: [&str; 5] = ["left", "right", "winner", "loser", "rater"];
+    /// The columns of a pairs table that hold numbers.
+    pub const NUMBER_COLUMNS: [&str; 7] =
+        ["left_votes", "right_votes", "ties", "tie", "draws", "count", "weight"];
 
     /// Reads a table of pairs, whose column names may be in any letter case:
     ///
     /// - `left,right,left_votes,right_votes` and optionally `ties`;
     /// - `left,right,winner`, where the winner is `left`, `right`, `tie` or one of the two ids;
     /// - `winner,loser`.
+    ///
+    /// Each may have a `rater`, and a `count` or `weight` by which the row's votes are multiplied.
     pub fn from_table(table: &Table, ids: &Ids) -> Result<Self> {
-        let find = |name: &str| {
-            table.columns().iter().find(|column| column.name().eq_ignore_ascii_case(name))
-        };
+        let find = |name: &str| table.find(name);
+        let (raters, rater_of) = RaterNames::read(table);
+        let mut factors = Vec::new();
+        for column in ["count", "weight"].into_iter().filter_map(find) {
+            factors.push((column.name(), table.as_numbers(column)?));
+        }
         let read = |left, right, counts: &dyn Fn(usize) -> Result<[f64; 3]>| {
             let ends = ids.resolve(table, left)?.into_iter().zip(ids.resolve(table, right)?);
             let pairs = ends.enumerate().map(|(row, (left, right))| {
-                let [left_votes, right_votes, ties] = counts(row)?;
+                let mut counts = counts(row)?;
+                for (name, factors) in &factors {
+                    check_count(name, factors.get(row))
+                        .map_err(|error| table.origin().blame_row(row, error))?;
+                    counts = counts.map(|count| count * factors.get(row));
+                }
+                let ([left_votes, right_votes, ties], rater) = (counts, rater_of(row));
                 Ok(left.zip(right).map(|(left, right)| Vote {
                     left,
                     right,
                     left_votes,
                     right_votes,
                     ties,
+                    rater,
                 }))
             });
-            Self::checked(pairs, table.origin())
+            Ok(Self { raters: raters.clone(), ..Self::checked(pairs, table.origin())? })
         };
+        let ties = ["ties", "tie", "draws"].into_iter().find_map(find);
+        if let (Some(ties), Some(_)) = (ties, find("winner")) {
+            let error = Error::data("ties are counted only beside left_votes and right_votes")
+                .with_hint("use the columns left,right,winner, and write tie as the winner");
+            return Err(table.origin().blame(error).in_column(ties.name()));
+        }
         match ["left", "right", "left_votes", "right_votes", "winner", "loser"].map(find) {
             [Some(left), Some(right), Some(left_votes), Some(right_votes), None, None] => {
                 let (left_votes, right_votes) =
                     (table.as_numbers(left_votes)?, table.as_numbers(right_votes)?);
-                let ties =
-                    find("ties").or(find("tie")).map(|ties| table.as_numbers(ties)).transpose()?;
+                let ties = ties.map(|ties| table.as_numbers(ties)).transpose()?;
                 let ties = |row| ties.as_ref().map_or(0.0, |ties| ties.get(row));
                 read(left, right, &|row| Ok([left_votes.get(row), right_votes.get(row), ties(row)]))
             }

@@ -50,7 +50,7 @@ impl Batch {
     fn gather(observed: &[Observed], scores: &[f64], bounds: &[f64]) -> Self {
         let mut batch = Self { lower: [-1.0; BATCH], upper: [1.0; BATCH], weight: [0.0; BATCH] };
         for (at, one) in (0..BATCH).zip(observed) {
-            let score = scores[one.item as usize];
+            let score = one.seen_score(scores);
             batch.lower[at] = bounds[usize::from(one.span.low)] - score;
             batch.upper[at] = bounds[usize::from(one.span.high) + 1] - score;
             batch.weight[at] = one.weight;

@@ -42,7 +42,7 @@ pub(crate) struct Parameters {
 /// The mean and spread of a weak normal prior on each vote parameter. Votes without noise would
 /// push the sharpness to infinity, and a few votes cannot tell lapses from low sharpness.
 pub(super) const PRIORS: [Option<(f64, f64)>; PARAMETERS] =
-    [Some((0.0, 1.5)), None, Some((-3.0, 1.5))];
+    [Some((0.0, 1.5)), None, Some((-3.0, 1.5)), None];
 
 /// The negative log-likelihood of some evidence, as a function of the scores and the parameters.
 pub(crate) struct Likelihood<'a> {
@@ -67,12 +67,14 @@ impl<'a> Likelihood<'a> {
             tie_margin: 2.0 * tie_rate.atanh(),
             lapse: settings.lapse.unwrap_or(0.05),
             tie_rate,
+            position_bias: 0.0,
         };
         // Only grades give the scores a unit, so without them the sharpness stays where it is.
         let fitted = [
             settings.sharpness.is_none() && present.len() > 1,
             ties > 0.0,
             settings.lapse.is_none(),
+            evidence.pairs.shuffled && left.min(right) > 0.0,
         ];
         let free = (0..PARAMETERS).filter(|&index| fitted[index] && left + right > 0.0).collect();
         Self {
@@ -117,8 +119,8 @@ impl<'a> Likelihood<'a> {
 
     /// The thresholds, then the free vote parameters on scales without bounds.
     pub(crate) fn pack(&self, parameters: &Parameters) -> Vec<f64> {
-        let VoteModel { sharpness, tie_margin, lapse, .. } = parameters.votes;
-        let unbounded = [sharpness.ln(), tie_margin.ln(), logit(lapse)];
+        let VoteModel { sharpness, tie_margin, lapse, position_bias, .. } = parameters.votes;
+        let unbounded = [sharpness.ln(), tie_margin.ln(), logit(lapse), position_bias];
         parameters
             .thresholds
             .iter()
@@ -135,7 +137,8 @@ impl<'a> Likelihood<'a> {
             match index {
                 0 => votes.sharpness = value.exp(),
                 1 => votes.tie_margin = value.exp(),
-                _ => votes.lapse = logistic(value),
+                2 => votes.lapse = logistic(value),
+                _ => votes.position_bias = value,
             }
         }
         Parameters { thresholds: thresholds.to_vec(), votes }

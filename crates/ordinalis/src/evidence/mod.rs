@@ -8,6 +8,7 @@ mod grade_terms;
 mod likelihood;
 mod notices;
 mod observed;
+mod pairs;
 mod slopes;
 #[cfg(test)]
 mod tests;
@@ -19,10 +20,11 @@ pub(crate) use cumulative::Cumulative;
 pub(crate) use derivatives::Derivatives;
 pub(crate) use likelihood::{Likelihood, Parameters, VoteSettings};
 pub(crate) use observed::Observed;
+pub(crate) use pairs::Pairs;
 pub(crate) use slopes::Slopes;
 pub(crate) use vote_terms::VoteModel;
 
-use crate::data::{Dataset, Incidence, Vote};
+use crate::data::{Dataset, Vote};
 
 /// The grades and votes of a set of items, without those that have no weight.
 #[derive(Clone, Debug)]
@@ -33,16 +35,6 @@ pub(crate) struct Evidence {
     /// Sorted by item; an item may have several.
     pub(crate) observed: Vec<Observed>,
     pub(crate) pairs: Pairs,
-}
-
-/// Votes by column, as the vector kernels read them.
-#[derive(Clone, Debug, Default)]
-pub(crate) struct Pairs {
-    pub(crate) left: Vec<u32>,
-    pub(crate) right: Vec<u32>,
-    /// The votes for the left item, for the right item, and for a tie.
-    pub(crate) counts: [Vec<f64>; 3],
-    pub(crate) incidence: Incidence,
 }
 
 /// How much evidence a model was fitted to.
@@ -60,10 +52,21 @@ impl Evidence {
         let mut observed = Vec::with_capacity(spans.iter().flatten().count());
         observed.extend(spans.iter().enumerate().filter_map(|(item, span)| {
             let weight = data.weight(item);
-            span.filter(|_| weight > 0.0).map(|span| Observed { item: item as u32, span, weight })
+            span.filter(|_| weight > 0.0).map(|span| Observed::new(item as u32, span, weight))
         }));
+        if let Some(ratings) = &data.ratings {
+            let rated = ratings.given.iter().map(|one| Observed {
+                rater: one.rater,
+                ..Observed::new(one.item as u32, one.span, one.count * data.weight(one.item))
+            });
+            observed.extend(rated.filter(|one| one.weight > 0.0));
+            observed.sort_by_key(|one| one.item);
+        }
         let grades = data.grades.as_ref().map_or(0, |grades| grades.scale().len());
-        Self::new(data.items.rows(), grades, observed, data.votes.pairs().iter().copied())
+        let mut evidence =
+            Self::new(data.items.rows(), grades, observed, data.votes.pairs().iter().copied());
+        evidence.pairs.shuffled = evidence.pairs.look_shuffled(evidence.items);
+        evidence
     }
 
     pub(crate) fn new(
@@ -72,17 +75,10 @@ impl Evidence {
         observed: Vec<Observed>,
         votes: impl Iterator<Item = Vote>,
     ) -> Self {
-        let mut pairs = Pairs::default();
-        for vote in votes.filter(|vote| vote.total() > 0.0) {
-            pairs.left.push(vote.left as u32);
-            pairs.right.push(vote.right as u32);
-            for (counts, count) in
-                pairs.counts.iter_mut().zip([vote.left_votes, vote.right_votes, vote.ties])
-            {
-                counts.push(count);
-            }
-        }
-        pairs.incidence = Incidence::new(items, &pairs.left, &pairs.right);
+        Self::of_parts(items, grades, observed, Pairs::new(items, votes))
+    }
+
+    fn of_parts(items: usize, grades: usize, observed: Vec<Observed>, pairs: Pairs) -> Self {
         Self { items, grades: if observed.is_empty() { 0 } else { grades }, observed, pairs }
     }
 
@@ -103,7 +99,12 @@ impl Evidence {
                 ..vote
             })
         });
-        Self::new(items.len(), self.grades, observed.collect(), votes)
+        Self::of_parts(
+            items.len(),
+            self.grades,
+            observed.collect(),
+            self.pairs.derived(items.len(), votes),
+        )
     }
 
     /// The grades of the items that pass one test and the pairs whose items pass another. The items
@@ -115,12 +116,8 @@ impl Evidence {
     ) -> Self {
         let observed =
             self.observed.iter().copied().filter(|one| item(one.item as usize)).collect();
-        Self::new(
-            self.items,
-            self.grades,
-            observed,
-            self.pairs.iter().filter(|vote| pair(vote.left, vote.right)),
-        )
+        let votes = self.pairs.iter().filter(|vote| pair(vote.left, vote.right));
+        Self::of_parts(self.items, self.grades, observed, self.pairs.derived(self.items, votes))
     }
 
     pub(crate) fn has_grades(&self) -> bool {
@@ -161,24 +158,5 @@ impl Evidence {
             pairs: self.pairs.len(),
             votes: self.pairs.counts.iter().flatten().fold(0.0, |total, count| total + count),
         }
-    }
-}
-
-impl Pairs {
-    pub(crate) fn len(&self) -> usize {
-        self.left.len()
-    }
-
-    pub(crate) fn iter(&self) -> impl Iterator<Item = Vote> + '_ {
-        (0..self.len()).map(|pair| {
-            let [left_votes, right_votes, ties] = self.counts.each_ref().map(|counts| counts[pair]);
-            Vote {
-                left: self.left[pair] as usize,
-                right: self.right[pair] as usize,
-                left_votes,
-                right_votes,
-                ties,
-            }
-        })
     }
 }

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use crate::data::Span;
+use crate::data::{MISSING, Span};
 
 /// One grade, or interval of grades, that was given to an item.
 #[derive(Clone, Copy, Debug)]
@@ -10,6 +10,23 @@ pub(crate) struct Observed {
     pub(crate) item: u32,
     pub(crate) span: Span,
     pub(crate) weight: f64,
+    /// The number of a rating's rater, or [`MISSING`].
+    pub(crate) rater: u32,
+    /// How much lower than the item's score this rater sees it.
+    pub(crate) severity: f32,
+}
+
+impl Observed {
+    /// A grade without a rater.
+    pub(crate) fn new(item: u32, span: Span, weight: f64) -> Self {
+        Self { item, span, weight, rater: MISSING, severity: 0.0 }
+    }
+
+    /// The score from which the grade was given.
+    #[inline(always)]
+    pub(crate) fn seen_score(&self, scores: &[f64]) -> f64 {
+        scores[self.item as usize] - f64::from(self.severity)
+    }
 }
 
 /// How a grade of the scale occurs in the data.
@@ -65,11 +82,7 @@ pub(super) fn estimable(observed: &[Observed], grades: usize) -> (Cow<'_, [Obser
             observed.iter().filter(|one| (one.span.low..=one.span.high).contains(&grade)).collect();
         let chosen = covering.iter().step_by(covering.len().div_ceil(ANCHOR_ITEMS));
         let weight = 0.5 / chosen.len() as f64;
-        anchored.extend(chosen.map(|one| Observed {
-            item: one.item,
-            span: Span::exact(grade),
-            weight,
-        }));
+        anchored.extend(chosen.map(|one| Observed { span: Span::exact(grade), weight, ..**one }));
     }
     anchored.sort_by_key(|one| one.item);
     let compact = |grade| present.partition_point(|&other| other < grade) as u16;

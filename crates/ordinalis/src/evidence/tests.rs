@@ -6,14 +6,15 @@ use super::*;
 use crate::data::Span;
 
 fn graded(item: u32, low: u16, high: u16, weight: f64) -> Observed {
-    Observed { item, span: Span { low, high }, weight }
+    Observed::new(item, Span { low, high }, weight)
 }
 
-/// Exact grades, intervals (one open at each end), weights, two ratings of one item, and ties.
+/// Exact grades, intervals (one open at each end), weights, two ratings of one item, ties, a
+/// severe rater, a reversed one and a position bias.
 fn mixed_evidence() -> Evidence {
     let observed = vec![
         graded(0, 0, 0, 1.0),
-        graded(0, 1, 1, 0.5),
+        Observed { severity: 0.25, ..graded(0, 1, 1, 0.5) },
         graded(1, 1, 2, 2.0),
         graded(2, 2, 2, 1.0),
         graded(3, 3, 3, 3.0),
@@ -25,11 +26,15 @@ fn mixed_evidence() -> Evidence {
         Vote::new(5, 2, 0.0, 4.0),
         Vote::new(4, 0, 1.0, 1.0).with_ties(1.0),
     ];
-    Evidence::new(6, 4, observed, votes.into_iter())
+    let votes = votes.into_iter().zip([0, 1, 0]).map(|(vote, rater)| Vote { rater, ..vote });
+    let mut evidence = Evidence::new(6, 4, observed, votes);
+    (evidence.pairs.reliability, evidence.pairs.shuffled) = (RELIABILITY.to_vec(), true);
+    evidence
 }
 
 const SCORES: [f64; 6] = [-1.2, 0.3, 0.9, 2.5, -0.4, 1.1];
-const PACKED: [f64; 6] = [-0.8, 0.4, 1.7, 0.3, -0.6, -1.5];
+const PACKED: [f64; 7] = [-0.8, 0.4, 1.7, 0.3, -0.6, -1.5, 0.35];
+const RELIABILITY: [f64; 2] = [1.3, -0.5];
 
 fn sigmoid(x: f64) -> f64 {
     1.0 / (1.0 + (-x).exp())
@@ -43,12 +48,15 @@ fn the_loss_is_the_definition() {
     let (sharpness, margin, lapse, tie_rate) =
         (PACKED[3].exp(), PACKED[4].exp(), sigmoid(PACKED[5]), 3.0 / 13.5);
     let mut expected = 0.0;
-    for Observed { item, span, weight } in &evidence.observed {
-        let below = |bound: u16| sigmoid(bounds[usize::from(bound)] - SCORES[*item as usize]);
+    for Observed { item, span, weight, severity, .. } in &evidence.observed {
+        let below = |bound: u16| {
+            sigmoid(bounds[usize::from(bound)] - SCORES[*item as usize] + f64::from(*severity))
+        };
         expected -= weight * (below(span.high + 1) - below(span.low)).ln();
     }
     for vote in evidence.pairs.iter() {
-        let d = sharpness * (SCORES[vote.left] - SCORES[vote.right]);
+        let gap = SCORES[vote.left] - SCORES[vote.right];
+        let d = sharpness * RELIABILITY[vote.rater as usize] * gap + PACKED[6];
         let side = |d: f64| (1.0 - lapse) * sigmoid(d - margin) + lapse * (1.0 - tie_rate) / 2.0;
         expected -= vote.left_votes * side(d).ln() + vote.right_votes * side(-d).ln();
         expected -= vote.ties * (1.0 - side(d) - side(-d)).ln();
@@ -155,7 +163,7 @@ fn an_upset_costs_its_gap_unless_votes_may_lapse() {
 fn the_cheap_slopes_are_the_exact_ones() {
     let evidence = mixed_evidence();
     let likelihood = Likelihood::new(&evidence, VoteSettings::default());
-    let (_, gradient, _) = dense(&likelihood, &[SCORES, PACKED].concat());
+    let (_, gradient, _) = dense(&likelihood, &[&SCORES[..], &PACKED].concat());
     let mut slopes = Slopes::new(&likelihood, SCORES.len());
     slopes.update(&SCORES, &likelihood.unpack(&PACKED));
     for ([slope, curvature], exact) in slopes.by_item.into_iter().zip(gradient) {

@@ -1,6 +1,7 @@
 //! The negative log-likelihood of votes, and its derivatives.
 //!
-//! With `d = sharpness * (left score - right score)`, an attentive vote goes left with probability
+//! With `d = sharpness * reliability * (left score - right score) + position_bias`, where the
+//! reliability is the rater's, an attentive vote goes left with probability
 //! `logistic(d - tie_margin)`, right with `logistic(-d - tie_margin)`, and is otherwise a tie. With
 //! probability `lapse` it is a guess: a tie at the data's tie rate, and else either side alike.
 
@@ -20,6 +21,8 @@ pub(crate) struct VoteModel {
     pub(crate) tie_margin: f64,
     pub(crate) lapse: f64,
     pub(crate) tie_rate: f64,
+    /// The log-odds in favour of the left side between equal items.
+    pub(crate) position_bias: f64,
 }
 
 impl fmt::Display for VoteModel {
@@ -28,12 +31,16 @@ impl fmt::Display for VoteModel {
         if self.tie_rate > 0.0 {
             write!(f, ", tie margin {:.3}", self.tie_margin)?;
         }
+        if self.position_bias != 0.0 {
+            write!(f, ", bias to the left {:.3}", self.position_bias)?;
+        }
         Ok(())
     }
 }
 
-/// Derivatives are by ln(sharpness), ln(tie_margin) and logit(lapse), in this order, which have no bounds.
-pub(super) const PARAMETERS: usize = 3;
+/// Derivatives are by ln(sharpness), ln(tie_margin), logit(lapse) and the position bias, in this
+/// order, which have no bounds.
+pub(super) const PARAMETERS: usize = 4;
 
 /// One pair's derivatives that involve the gap between its scores, left minus right.
 #[derive(Clone, Copy, Debug, Default)]
@@ -128,11 +135,12 @@ impl Kernel {
     /// One pair's slope by its gap, and the curvature that is expected there. Unlike the observed
     /// one, which lapses can make negative, that is safe to divide by.
     #[inline(always)]
-    fn slope(&self, gap: f64, counts: [f64; 3]) -> [f32; 2] {
-        let outcomes = self.outcomes(self.model.sharpness * gap);
+    fn slope(&self, gap: f64, reliability: f64, counts: [f64; 3]) -> [f32; 2] {
+        let sharpness = self.model.sharpness * reliability;
+        let outcomes = self.outcomes(sharpness * gap + self.model.position_bias);
         let (mut slope, mut information) = (0.0, 0.0);
         for index in 0..3 {
-            let change = (1.0 - self.model.lapse) * self.model.sharpness * outcomes[index].by_d;
+            let change = (1.0 - self.model.lapse) * sharpness * outcomes[index].by_d;
             let score = change / self.mixed(index, outcomes[index].probability);
             slope -= counts[index] * score;
             information += change * score;
@@ -142,9 +150,11 @@ impl Kernel {
 
     /// One pair's loss and derivatives, given the gap between its scores.
     #[inline(always)]
-    fn term(&self, gap: f64, counts: [f64; 3]) -> (VoteSums, VoteTerm) {
-        let VoteModel { sharpness, tie_margin, lapse, .. } = self.model;
-        let d = sharpness * gap;
+    fn term(&self, gap: f64, reliability: f64, counts: [f64; 3]) -> (VoteSums, VoteTerm) {
+        let VoteModel { tie_margin, lapse, position_bias, .. } = self.model;
+        let sharpness = self.model.sharpness * reliability;
+        let lead = sharpness * gap;
+        let d = lead + position_bias;
         let outcomes = self.outcomes(d);
         // First by d, the tie margin and the lapse rate themselves.
         let VoteSums { mut loss, gradient: mut first, hessian: mut second } = VoteSums::default();
@@ -161,7 +171,7 @@ impl Kernel {
                 [-outcome.by_d * inverse, -outcome.by_t * inverse, 0.0],
             ];
             loss -= count * ln(probability);
-            for row in 0..PARAMETERS {
+            for row in 0..3 {
                 first[row] -= count * score[row];
                 for column in 0..row + 1 {
                     second[row][column] += count * (score[row] * score[column] - bend[row][column]);
@@ -169,11 +179,14 @@ impl Kernel {
             }
         }
         loss += first[0] * (d - d.clamp(-FARTHEST, FARTHEST));
+        // The position bias adds to d, so it has the same derivatives.
+        first[3] = first[0];
+        second[3] = [second[0][0], second[1][0], second[2][0], second[0][0]];
         // Then the chain rule, with each quantity's first and second derivative by its parameter.
-        let rate = [d, tie_margin, lapse * (1.0 - lapse)];
-        let rate_of_rate = [d, tie_margin, rate[2] * (1.0 - 2.0 * lapse)];
+        let rate = [lead, tie_margin, lapse * (1.0 - lapse), 1.0];
+        let rate_of_rate = [lead, tie_margin, rate[2] * (1.0 - 2.0 * lapse), 0.0];
         let mut sums = VoteSums { loss, ..VoteSums::default() };
-        let mut cross = [sharpness * first[0], 0.0, 0.0];
+        let mut cross = [sharpness * first[0], 0.0, 0.0, 0.0];
         for row in 0..PARAMETERS {
             sums.gradient[row] = first[row] * rate[row];
             for column in 0..row + 1 {
@@ -196,6 +209,7 @@ impl Kernel {
 /// A batch of pairs by column. Those past the end have no votes.
 struct Batch {
     gap: [f64; BATCH],
+    reliability: [f64; BATCH],
     counts: [[f64; BATCH]; 3],
 }
 
@@ -203,10 +217,16 @@ impl Batch {
     #[inline(always)]
     fn gather(pairs: &Pairs, first: usize, scores: &[f64]) -> Self {
         let range = first..pairs.len().min(first + BATCH);
-        let mut batch = Self { gap: [0.0; BATCH], counts: [[0.0; BATCH]; 3] };
+        let mut batch =
+            Self { gap: [0.0; BATCH], reliability: [1.0; BATCH], counts: [[0.0; BATCH]; 3] };
         let ends = pairs.left[range.clone()].iter().zip(&pairs.right[range.clone()]);
         for (gap, (&left, &right)) in batch.gap.iter_mut().zip(ends) {
             *gap = scores[left as usize] - scores[right as usize];
+        }
+        if !pairs.reliability.is_empty() {
+            for (reliability, pair) in batch.reliability.iter_mut().zip(range.clone()) {
+                *reliability = pairs.reliability_of(pair);
+            }
         }
         for (counts, all) in batch.counts.iter_mut().zip(&pairs.counts) {
             counts[..range.len()].copy_from_slice(&all[range.clone()]);
@@ -260,7 +280,7 @@ fn evaluate_batch(kernel: &Kernel, batch: &Batch, terms: &mut [VoteTerm]) -> Vot
     let [mut gradient, mut cross] = [[[0.0; BATCH]; PARAMETERS]; 2];
     let mut hessian = [[[0.0; BATCH]; PARAMETERS]; PARAMETERS];
     for at in 0..BATCH {
-        let (sums, term) = kernel.term(batch.gap[at], batch.counts(at));
+        let (sums, term) = kernel.term(batch.gap[at], batch.reliability[at], batch.counts(at));
         [loss[at], slope[at], curvature[at]] = [sums.loss, term.slope, term.curvature];
         for row in 0..PARAMETERS {
             [gradient[row][at], cross[row][at]] = [sums.gradient[row], term.cross[row]];
@@ -270,7 +290,7 @@ fn evaluate_batch(kernel: &Kernel, batch: &Batch, terms: &mut [VoteTerm]) -> Vot
         }
     }
     for (at, term) in (0..BATCH).zip(terms) {
-        let cross = [cross[0][at], cross[1][at], cross[2][at]];
+        let cross = [cross[0][at], cross[1][at], cross[2][at], cross[3][at]];
         *term = VoteTerm { slope: slope[at], curvature: curvature[at], cross };
     }
     let mut sums = VoteSums { loss: sum(&loss), ..VoteSums::default() };
@@ -293,7 +313,8 @@ pub(super) fn slopes(pairs: &Pairs, scores: &[f64], model: VoteModel, slopes: &m
                 || {
                     let batch = Batch::gather(pairs, index * BATCH, scores);
                     for (at, slope) in (0..BATCH).zip(slopes) {
-                        *slope = kernel.slope(batch.gap[at], batch.counts(at));
+                        *slope =
+                            kernel.slope(batch.gap[at], batch.reliability[at], batch.counts(at));
                     }
                 },
             );

@@ -89,7 +89,7 @@ fn with_unseen_grades(
         let weight = 0.5 * (total / observed.len() as f64).min(1.0) / unseen as f64;
         for grade in (0..grades as u16).filter(|&grade| mass[usize::from(grade)] == 0.0) {
             let share = mass[..grade.into()].iter().sum::<f64>() / total;
-            observed.push(Observed { item: scores.len() as u32, span: Span::exact(grade), weight });
+            observed.push(Observed::new(scores.len() as u32, Span::exact(grade), weight));
             scores.push(sorted[(share * (sorted.len() - 1) as f64).round() as usize]);
         }
     }

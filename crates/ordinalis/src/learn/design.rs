@@ -155,5 +155,6 @@ fn raw(feature: &Feature, part: Part, row: usize) -> f64 {
         }
         (Feature::Category { .. }, Part::Level(_)) => f64::NAN,
         (Feature::Category { codes, .. }, _) => f64::from(codes[row] == MISSING),
+        (Feature::Sparse(_), _) => f64::NAN,
     }
 }

@@ -89,6 +89,7 @@ impl Encoding {
                         }));
                         mass[*levels]
                     }
+                    Feature::Sparse(_) => 0.0,
                 };
             if missing > 0.0 && missing < total * (1.0 - 1e-12) {
                 terms.push(indicator(Part::Missing, missing / total));
@@ -193,7 +194,7 @@ fn moments(features: &Features, weights: &[f64]) -> Vec<Moments> {
                 .find(|(value, weight)| !value.is_nan() && **weight > 0.0);
             Moments { origin: counted.map_or(0.0, |(value, _)| value), ..Moments::default() }
         }
-        Feature::Category { .. } => Moments::default(),
+        Feature::Category { .. } | Feature::Sparse(_) => Moments::default(),
     };
     let empty: Vec<Moments> = features.columns.iter().map(start).collect();
     // Short chunks, so that the columns of a row-major matrix find their rows in the cache.

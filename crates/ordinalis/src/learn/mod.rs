@@ -10,8 +10,8 @@ mod neighbors;
 
 use serde::{Deserialize, Serialize};
 
-pub(crate) use folds::Folds;
 pub(crate) use calibrate::Calibration;
+pub(crate) use folds::Folds;
 pub(crate) use forecast::Forecast;
 pub use linear::{LinearModel, LinearSettings, Penalty};
 use neighbors::NeighborsModel;
@@ -35,6 +35,17 @@ pub(crate) struct Task<'a> {
 }
 
 impl Task<'_> {
+    /// Refuses text and sparse columns, on behalf of a learner that cannot read them.
+    fn refuse_sparse(&self, learner: &str) -> Result<()> {
+        let Some(field) = self.schema.fields.iter().find(|field| field.sparse_width().is_some())
+        else {
+            return Ok(());
+        };
+        Err(Error::data(format!("the {learner} model cannot read free text or sparse data"))
+            .in_column(&field.name)
+            .with_hint("use the linear or the auto model, or give dense embeddings instead"))
+    }
+
     /// Refuses votes without grades, on behalf of a learner that cannot make scores from them.
     fn require_grades(&self, learner: &str) -> Result<()> {
         if self.evidence.has_grades() {

@@ -50,7 +50,7 @@ impl Model {
         settings.learner.check()?;
         data.ensure_evidence()?;
         let mut notices = Vec::new();
-        let schema = Schema::infer(&data.items, &settings.categorical)?;
+        let schema = Schema::infer(&data.items, &settings.categorical, &settings.text)?;
         let features = schema.encode(&data.items, &mut notices)?;
         let evidence = Evidence::of(data);
         let scale = data

@@ -22,6 +22,9 @@ pub struct Settings {
     /// Columns to treat as categories although they hold numbers or mostly different values.
     #[serde(default)]
     pub categorical: Vec<String>,
+    /// Columns of free text.
+    #[serde(default)]
+    pub text: Vec<String>,
     /// The seed of every random choice.
     #[serde(default)]
     pub seed: u64,

@@ -81,6 +81,7 @@ impl Learn for LinearSettings {
     }
 
     fn fit(&self, task: &Task, notices: &mut Vec<Notice>) -> Result<LinearModel> {
+        task.refuse_sparse("linear")?;
         fit::fit(self, task, notices)
     }
 }

@@ -45,6 +45,7 @@ impl Learn for NeighborsSettings {
 
     fn fit(&self, task: &Task, _: &mut Vec<Notice>) -> Result<NeighborsModel> {
         task.require_grades("neighbors")?;
+        task.refuse_sparse("neighbors")?;
         NeighborsModel::fit(self, task)
     }
 }

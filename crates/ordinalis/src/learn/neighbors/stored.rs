@@ -48,7 +48,12 @@ impl Stored {
             shares: evidence
                 .pairs
                 .iter()
-                .map(|vote| (vote.left_votes + vote.ties / 2.0) / vote.total())
+                .enumerate()
+                .map(|(pair, vote)| {
+                    // A random rater's votes count half each way, and a reversed one's the other way.
+                    let trust = evidence.pairs.reliability_of(pair).clamp(-1.0, 1.0);
+                    0.5 + trust * (vote.left_votes - vote.right_votes) / (2.0 * vote.total())
+                })
                 .collect(),
         }
     }
