@@ -1,8 +1,9 @@
 //! CSV, TSV and their relatives.
 
-use std::ops::ControlFlow;
+use std::ops::ControlFlow::{self, Break, Continue};
 
 use csv::{ReaderBuilder, StringRecord, Terminator};
+use memchr::{memchr, memchr_iter};
 use ordinalis::{Error, Result, counted};
 
 use super::blocks::{Block, Blocks};
@@ -32,16 +33,13 @@ pub(super) fn open(text: Stream, delimiter: u8) -> Result<Opened> {
     let blocks = Blocks::new(text, Some(delimiter))?;
     let mut sample = Vec::new();
     if let Some(first) = blocks.ahead().first() {
-        for_each_row(first, delimiter, |line, record| {
-            ensure_columns(record.len())?;
-            if !record.iter().all(is_blank) {
-                sample.push(sample_row(line, record));
+        for_each_row(first, delimiter, |line, row| {
+            ensure_columns(row.len())?;
+            if !row.iter().copied().all(is_blank) {
+                sample
+                    .push(SampleRow { line, cells: row.iter().map(|&cell| cell.into()).collect() });
             }
-            Ok(if sample.len() < SAMPLE_ROWS {
-                ControlFlow::Continue(())
-            } else {
-                ControlFlow::Break(())
-            })
+            Ok(if sample.len() < SAMPLE_ROWS { Continue(()) } else { Break(()) })
         })?;
     }
     let Header { line, headings, notices, body } = Header::find(&sample)?;
@@ -63,10 +61,12 @@ pub(super) fn open(text: Stream, delimiter: u8) -> Result<Opened> {
 
 impl Source for Delimited {
     fn read(&mut self, plan: &Plan) -> Result<Vec<Rows>> {
-        let (parts, last_rows): (Vec<_>, Vec<_>) =
-            self.blocks.parse(|block| self.layout.parse(block, plan))?.into_iter().unzip();
-        if let Some(latest) = last_rows.iter().flatten().next_back() {
-            self.as_last_row = ensure_not_totals(latest);
+        let mut parts = Vec::new();
+        for (rows, as_last_row) in self.blocks.parse(|block| self.layout.parse(block, plan))? {
+            if !rows.lines.is_empty() {
+                self.as_last_row = as_last_row;
+            }
+            parts.push(rows);
         }
         if self.blocks.ahead().is_empty() {
             self.as_last_row.clone()?;
@@ -76,68 +76,80 @@ impl Source for Delimited {
 }
 
 impl Layout {
-    /// A block's rows, and the last of them as text.
-    fn parse(&self, block: &Block, plan: &Plan) -> Result<(Rows, Option<SampleRow>)> {
-        let mut rows = Rows::new(plan);
-        let mut last = StringRecord::new();
-        for_each_row(block, self.delimiter, |line, record| {
+    /// A block's rows, and what would be wrong with the last of them as the file's last.
+    fn parse(&self, block: &Block, plan: &Plan) -> Result<(Rows, Result<()>)> {
+        let (mut rows, mut as_last_row) = (Rows::new(plan), Ok(()));
+        for_each_row(block, self.delimiter, |line, row| {
             if line <= self.header_line {
-                return Ok(ControlFlow::Continue(()));
+                return Ok(Continue(()));
             }
-            if record.iter().all(is_blank) {
+            if row.iter().copied().all(is_blank) {
                 rows.first_empty.get_or_insert(line);
-            } else {
-                self.ensure_shape(line, record, plan.types.len())?;
-                rows.lines.push(line);
-                for (cell, cells) in record.iter().zip(&mut rows.columns) {
-                    if let Some(cells) = cells {
-                        cells.push_text(cell);
-                    }
-                }
-                std::mem::swap(record, &mut last);
+                return Ok(Continue(()));
             }
-            Ok(ControlFlow::Continue(()))
+            self.ensure_shape(line, row, plan.types.len())?;
+            as_last_row = ensure_not_totals(line, row);
+            rows.lines.push(line);
+            for (cell, cells) in row.iter().zip(&mut rows.columns) {
+                if let Some(cells) = cells {
+                    cells.push_text(cell);
+                }
+            }
+            Ok(Continue(()))
         })?;
-        let last = rows.lines.last().map(|&line| sample_row(line, &last));
-        Ok((rows, last))
+        Ok((rows, as_last_row))
     }
 
     /// A row with a cell too many or too few has shifted, even if the odd cell is empty.
-    fn ensure_shape(&self, line: u64, record: &StringRecord, named: usize) -> Result<()> {
-        let beyond =
-            (named..record.len()).map(|index| &record[index]).find(|cell| !cell.trim().is_empty());
-        if record.len() == self.width && beyond.is_none() {
-            return Ok(());
-        }
-        if let Some(cell) = beyond.filter(|_| record.len() == self.width) {
-            return Err(cell_without_column(line, cell));
+    fn ensure_shape(&self, line: u64, row: &[&str], named: usize) -> Result<()> {
+        if row.len() == self.width {
+            let beyond = row[named..].iter().find(|cell| !cell.trim().is_empty());
+            return beyond.map_or(Ok(()), |cell| Err(cell_without_column(line, cell)));
         }
         let delimiter = char::from(self.delimiter);
-        let fix = if record.len() > self.width {
+        let fix = if row.len() > self.width {
             format!("put quotes around a cell that holds {delimiter:?}")
         } else {
             format!("complete or remove the row; an empty cell still needs its {delimiter:?}")
         };
-        let fault = format!(
-            "the row has {}, but the table has {}",
-            counted(record.len(), "cell"),
-            self.width
-        );
+        let fault =
+            format!("the row has {}, but the table has {}", counted(row.len(), "cell"), self.width);
         Err(Error::data(fault)
             .at_line(line)
             .with_hints(format!("{fix}, or name another --delimiter"), fix))
     }
 }
 
-fn sample_row(line: u64, record: &StringRecord) -> SampleRow {
-    SampleRow { line, cells: record.iter().map(str::to_owned).collect() }
-}
-
 /// Visits each row but empty lines, with the line on which it starts.
 fn for_each_row(
     block: &Block,
     delimiter: u8,
-    mut visit: impl FnMut(u64, &mut StringRecord) -> Result<ControlFlow<()>>,
+    mut visit: impl FnMut(u64, &[&str]) -> Result<ControlFlow<()>>,
+) -> Result<()> {
+    // Without quotes, a row is a line and a cell ends at the next delimiter, which is much quicker.
+    let is_plain = delimiter.is_ascii() && memchr(b'"', &block.bytes).is_none();
+    let Some(Ok(text)) = is_plain.then(|| str::from_utf8(&block.bytes)) else {
+        return for_each_quoted_row(block, delimiter, visit);
+    };
+    let mut row = Vec::new();
+    for (text, line) in text.split('\n').zip(block.first_line..) {
+        let mut start = 0;
+        row.clear();
+        for end in memchr_iter(delimiter, text.as_bytes()).chain([text.len()]) {
+            row.push(&text[start..end]);
+            start = end + 1;
+        }
+        if !text.is_empty() && visit(line, &row)?.is_break() {
+            break;
+        }
+    }
+    Ok(())
+}
+
+fn for_each_quoted_row(
+    block: &Block,
+    delimiter: u8,
+    mut visit: impl FnMut(u64, &[&str]) -> Result<ControlFlow<()>>,
 ) -> Result<()> {
     let mut reader = ReaderBuilder::new()
         .delimiter(delimiter)
@@ -148,15 +160,12 @@ fn for_each_row(
     let mut record = StringRecord::new();
     loop {
         let position = reader.position();
-        let empty_lines = block.bytes[position.byte() as usize..]
-            .iter()
-            .take_while(|&&byte| byte == b'\n')
-            .count();
+        let rest = &block.bytes[position.byte() as usize..];
+        let empty_lines = rest.iter().take_while(|&&byte| byte == b'\n').count();
         let line = block.first_line + position.line() - 1 + empty_lines as u64;
-        if !reader.read_record(&mut record).map_err(|_| not_utf8().at_line(line))? {
-            return Ok(());
-        }
-        if visit(line, &mut record)?.is_break() {
+        if !reader.read_record(&mut record).map_err(|_| not_utf8().at_line(line))?
+            || visit(line, &record.iter().collect::<Vec<_>>())?.is_break()
+        {
             return Ok(());
         }
     }

@@ -108,19 +108,10 @@ pub(super) fn is_blank(cell: &str) -> bool {
 }
 
 /// Refuses a table's last row if it sums up the others, and so would pass for an item.
-pub(super) fn ensure_not_totals(row: &SampleRow) -> Result<()> {
-    const WORDS: &[&str] = &[
-        "total",
-        "totals",
-        "grand total",
-        "sum",
-        "average",
-        "summe",
-        "gesamt",
-        "totale",
-        "totaal",
-    ];
-    let mut filled = row.filled();
+pub(super) fn ensure_not_totals(line: u64, row: &[impl AsRef<str>]) -> Result<()> {
+    const WORDS: &[&str] =
+        &["total", "totals", "grand total", "sum", "summe", "gesamt", "totale", "totaal"];
+    let mut filled = row.iter().map(|cell| cell.as_ref().trim()).filter(|cell| !cell.is_empty());
     let label = filled.next().unwrap_or_default().trim_end_matches(':');
     let is_figure = |cell: &str| !cell.contains(char::is_alphabetic);
     if WORDS.iter().any(|word| word.eq_ignore_ascii_case(label)) && filled.all(is_figure) {
@@ -128,7 +119,7 @@ pub(super) fn ensure_not_totals(row: &SampleRow) -> Result<()> {
             "the last row, {}, looks like totals and not like an item",
             quoted(label)
         ))
-        .at_line(row.line)
+        .at_line(line)
         .with_hint("remove the row or, if it is an item, move it up"));
     }
     Ok(())

@@ -25,9 +25,11 @@ struct Key {
     length: Option<usize>,
 }
 
-/// Whether a text starts as an object or a list of objects does.
+/// Whether a text starts as an object or a list of objects does, perhaps below a comment.
 pub(super) fn is_json(start: &str) -> bool {
-    let mut marks = start.chars().filter(|c| !c.is_whitespace()).skip_while(|&c| c == '[');
+    let lines = start.lines().skip_while(|line| line.starts_with(['#', '/', '`']));
+    let mut marks =
+        lines.flat_map(str::chars).filter(|c| !c.is_whitespace()).skip_while(|&c| c == '[');
     marks.next() == Some('{') && matches!(marks.next(), Some('"' | '}'))
 }
 

@@ -148,9 +148,9 @@ impl Source for Sheet {
             rows.end_sparse_row(line);
             Ok(ControlFlow::Continue(()))
         })?;
-        last.filter(|row| row.line > self.header_line)
-            .as_ref()
-            .map_or(Ok(()), ensure_not_totals)?;
+        if let Some(last) = last.filter(|row| row.line > self.header_line) {
+            ensure_not_totals(last.line, &last.cells)?;
+        }
         Ok(vec![rows])
     }
 }

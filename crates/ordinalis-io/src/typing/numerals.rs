@@ -89,6 +89,10 @@ impl Numerals {
                     format!("{whole}.{fraction}")
                 }
             }
+            // As in a column whose type was not declared, where it would have been parsed.
+            _ if word.contains(',') => {
+                self.plain(word).map_or(word.to_owned(), |it| it.to_string())
+            }
             _ => word.to_owned(),
         }
     }

@@ -53,6 +53,7 @@ fn faults_in_json_lines_have_their_line() {
         ("{\"v\": [1, 2]}\n{\"v\": [1]}", ["line 2, column \"v\"", "length 1"]),
         ("{\"x\": 1}\n{\"x\": NaN}", ["line 2", "null"]),
         ("{\"grade\": 1}\n{\"Grade\": 2}", ["line 2", "\"Grade\" is \"grade\""]),
+        ("// export\n{\"x\": 1}", ["line 1", "not one JSON object"]),
         ("[{\"x\": 1}, {\"x\": 2}]", ["line 1", "one JSON list"]),
         ("[\n  {\"x\": 1}\n]", ["line 1", "one JSON list"]),
     ] {

@@ -115,6 +115,11 @@ fn row_numbers_of_r_and_pandas_are_no_feature() {
 }
 
 #[test]
+fn a_last_row_may_have_the_grade_average() {
+    assert_eq!(read("grade,x\ngood,1\naverage,2\n").rows, ["grade|x", "good|1", "average|2"]);
+}
+
+#[test]
 fn quotes_hold_line_ends_and_quotes() {
     let file = "id,x\n\"a\r\nb\",1\n\"say \"\"hi\"\"\",2\n5\" disk,3\n";
     assert_eq!(read(file).rows, ["id|x", "a\nb|1", "say \"hi\"|2", "5\" disk|3"]);

@@ -123,4 +123,5 @@ fn declared_columns_keep_what_their_role_needs() {
     ] {
         assert_eq!(declared(cells, column_type).unwrap(), expected);
     }
+    assert_eq!(declared("2,5|3,0|1,5e3|a,b", ColumnType::Category).unwrap(), "2.5|3|1500|a,b");
 }
