@@ -34,6 +34,15 @@ fn faults_in_the_items_have_a_place_and_a_fix() {
 }
 
 #[test]
+fn text_grades_are_all_listed_and_no_order_is_proposed() {
+    let labels: Vec<String> = ('a'..='v').map(|letter| format!("\"{letter}{letter}\"")).collect();
+    let rows: String = labels.iter().map(|label| format!("1,{label}\n")).collect();
+    let folder = items(&format!("x,grade\n{rows}"));
+    folder.fails(FIT, 1, &[&labels.join(", "), "yourself", "--order \"LOWEST,...,HIGHEST\"\n"]);
+    folder.fails(&format!("{FIT} --order LOWEST,...,HIGHEST"), 1, &["not on the scale"]);
+}
+
+#[test]
 fn faults_in_the_pairs_have_a_file_and_a_line() {
     let folder = items("id,x\na,1\nb,2\n7,3\n");
     for (pairs, parts) in [

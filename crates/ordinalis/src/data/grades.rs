@@ -149,19 +149,23 @@ fn numeric_grades(table: &Table, column: &Column, text: &Text) -> Result<Vec<f64
     Ok(values)
 }
 
+/// The fix has placeholders: the labels as they were found would be pasted, and give a wrong scale.
 fn unordered<'t>(labels: impl Iterator<Item = &'t str>) -> Error {
+    /// Enough for credit ratings with their notches.
+    const MOST_SHOWN: usize = 30;
+
     let mut seen = HashSet::new();
     let labels: Vec<&str> =
         labels.map(str::trim).filter(|label| seen.insert(plain_spelling(label))).collect();
-    let example = &labels[..labels.len().min(10)];
-    Error::data(format!("the grades {} are text, so their order is unknown", listed(&labels)))
-        .with_hints(
-            format!(
-                "list them from lowest to highest, as in --order {}",
-                quoted(&example.join(","))
-            ),
-            format!("list them from lowest to highest, as in grades=[{}]", listed(example)),
-        )
+    let found = match labels.len() {
+        ..=MOST_SHOWN => labels.iter().map(|label| quoted(label)).collect::<Vec<_>>().join(", "),
+        _ => listed(&labels),
+    };
+    let fix = "put them in order yourself, from the lowest to the highest";
+    Error::data(format!("the grades {found} are text, so their order is unknown")).with_hints(
+        format!("{fix}: --order \"LOWEST,...,HIGHEST\""),
+        format!("{fix}: grades=[LOWEST, ..., HIGHEST]"),
+    )
 }
 
 fn continuous(label: &str) -> Error {

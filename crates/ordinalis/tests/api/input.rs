@@ -43,7 +43,8 @@ fn labels_match_in_any_case_and_none_is_one() {
 
 #[test]
 fn unusable_grades_are_refused_with_their_place() {
-    assert_refused(grades(&["low", "high"], &[]), r#"grades=["low", "high"]"#);
+    assert_refused(grades(&["high", "low"], &[]), r#"the grades "high", "low" are text"#);
+    assert_refused(grades(&["high", "low"], &[]), "grades=[LOWEST, ..., HIGHEST]");
     assert_refused(
         grades(&["1", "2.3"], &[]),
         r#"in.csv, line 3, column "grade": 2.3 is not a multiple of 0.5"#,
