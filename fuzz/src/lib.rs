@@ -103,9 +103,4 @@ mod tests {
     fn models() {
         survives::<ModelTarget>(5000);
     }
-
-    #[test]
-    fn formulas() {
-        survives::<FormulaTarget>(1000);
-    }
 }

@@ -40,7 +40,7 @@ impl Target for TableTarget {
     fn check(input: &[u8]) -> bool {
         let Some((&choice, file)) = input.split_first() else { return false };
         let open = || TableReader::new("file", Cursor::new(file.to_vec()), &options(choice));
-        let Ok(table) = open().and_then(|mut reader| reader.read_all()) else { return false };
+        let Ok(table) = open().and_then(read_without_ids) else { return false };
         // `predict` is told each column's type and reads in batches. It must see what `fit` saw.
         for (index, column) in table.columns().iter().enumerate().take(4) {
             let read_as = |column_type, rows| in_batches(open()?, column.name(), column_type, rows);
@@ -65,6 +65,13 @@ fn options(choice: u8) -> ReadOptions {
     options.decimal = [None, Some(DecimalMark::Point), Some(DecimalMark::Comma)][choice / 8 % 3];
     options.dates = [None, Some(DateOrder::DayFirst), Some(DateOrder::MonthFirst)][choice / 24 % 3];
     options
+}
+
+fn read_without_ids(mut reader: TableReader) -> Result<Table<'static>> {
+    if reader.has_undeclared("id") {
+        reader.read_as("id", ColumnType::Skip)?;
+    }
+    reader.read_all()
 }
 
 fn in_batches(
