@@ -1,11 +1,16 @@
 from . import metrics as metrics
 from . import objectives as objectives
 from ._classifier import OrdinalClassifier as OrdinalClassifier
+from ._compare import compare as compare
+from ._comparison import Comparison as Comparison
 from ._estimator import OrdinalEstimator as OrdinalEstimator
+from ._frank_hall import FrankHall as FrankHall
 from ._linear import OrdinalLinear as OrdinalLinear
 from ._load import load as load
+from ._margin import OrdinalMargin as OrdinalMargin
 from ._neighbors import OrdinalNeighbors as OrdinalNeighbors
 from ._pairs import Pairs as Pairs
+from ._regression import RoundedRegression as RoundedRegression
 from ._summary import Summary as Summary
 from ._warnings import NoteWarning as NoteWarning
 

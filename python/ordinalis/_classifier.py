@@ -9,7 +9,7 @@ from typing import Any, Literal
 
 import narwhals.stable.v2 as nw
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.exceptions import NotFittedError
 from sklearn.utils import check_random_state
@@ -29,8 +29,10 @@ class OrdinalClassifier(ClassifierMixin, BaseEstimator, ABC):
     grades : list, optional
         The labels from lowest to highest. Without it the order comes from an ordered pandas
         Categorical or a Polars Enum, or else from the numbers; other text is refused.
-    decide : {"median", "mode"}, optional
+    decide : {"median", "mode", "qwk"} or array of shape (n_grades, n_grades), optional
         How `predict` picks a grade from the probabilities. The default is the model's own rule.
+        ``"qwk"`` tunes cut-points in five more fits. An array holds costs, with a row for each true
+        grade and a column for each predicted one, in the order of `grades_`.
     random_state : int or RandomState, optional
         The seed of every random choice. The default is a fixed seed.
     n_jobs : int, optional
@@ -48,7 +50,7 @@ class OrdinalClassifier(ClassifierMixin, BaseEstimator, ABC):
     """
 
     grades: Labels | None = None
-    decide: Literal["median", "mode"] | None = None
+    decide: Literal["median", "mode", "qwk"] | ArrayLike | None = None
     random_state: int | np.random.RandomState | None = None
     n_jobs: int | None = None
 

@@ -1,15 +1,15 @@
 """The estimators whose model lives in the core. A new one is a dataclass with its settings and name."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
 from os import PathLike
-from typing import Any, ClassVar, TypeVar
+from typing import Any, ClassVar, Literal, TypeVar
 
 import numpy as np
 
 from . import _core
-from ._cells import as_series
+from ._cells import as_series, label
 from ._classifier import OrdinalClassifier
 from ._dataset import read_dataset
 from ._grades import Grades, Scale
@@ -30,6 +30,8 @@ class OrdinalEstimator(OrdinalClassifier):
 
     Parameters
     ----------
+    class_weight : dict or "balanced", optional
+        A factor on the weight of each grade's items, by its label; or as much weight for every grade.
     categorical : list of str or int, optional
         Columns, by name or position, that hold categories although their values are numbers.
         Text columns and categorical types are categories anyway.
@@ -41,6 +43,7 @@ class OrdinalEstimator(OrdinalClassifier):
 
     _model_name: ClassVar[str]
 
+    class_weight: Mapping[Any, float] | Literal["balanced"] | None = None
     categorical: Sequence[str | int] | None = None
     text: Sequence[str | int] | None = None
 
@@ -92,13 +95,18 @@ class OrdinalEstimator(OrdinalClassifier):
 
     def _settings(self, columns: Sequence[str] = ()) -> str:
         """The parameters as the core's settings, for a table with these columns."""
+        # JSON has no NaN or infinity. As text they reach the core, which refuses them by the setting's name.
+        return json.dumps(json.loads(json.dumps(self._parameters(columns), default=_plain), parse_constant=str))
+
+    def _parameters(self, columns: Sequence[str]) -> dict[str, Any]:
         settings = {field.name: getattr(self, field.name) for field in fields(self) if field.name not in _PYTHON_ONLY}
         settings |= {"model": self._model_name, "seed": self._seed()}
         for role in ("categorical", "text"):
             if settings[role] is not None:
                 settings[role] = column_names(settings[role], columns, role)
-        # JSON has no NaN or infinity. As text they reach the core, which refuses them by the setting's name.
-        return json.dumps(json.loads(json.dumps(settings, default=_plain), parse_constant=str))
+        if isinstance(self.class_weight, Mapping):
+            settings["class_weight"] = {label(grade): factor for grade, factor in self.class_weight.items()}
+        return settings
 
     def _adopt(self, model: _core.Model, grades: Grades | None) -> None:
         """Takes on a fitted model. A subclass adds the attributes of its own."""

@@ -33,15 +33,24 @@ def load(path: str | os.PathLike[str]) -> OrdinalEstimator:
     """
     os.stat(path)  # For Python's own FileNotFoundError.
     model = _core.Model.load(path)
-    settings = json.loads(model.settings())
-    kind = _estimator_of(settings["model"])
-    parameters = {field.name: settings.pop(field.name) for field in fields(kind) if field.name in settings}
-    unset = {name: None for name, value in parameters.items() if value in ([], {})}
-    estimator = kind(**parameters | unset, random_state=settings.pop("seed"))
-    if isinstance(estimator, SavedEstimator):
-        estimator.settings = settings
+    estimator = _unfitted(json.loads(model.settings()))
     estimator._adopt(model, None)
     estimator.grades = estimator.grades_.tolist() or None
+    if isinstance(estimator.class_weight, dict) and estimator.grades_.dtype != object:
+        estimator.class_weight = {float(grade): factor for grade, factor in estimator.class_weight.items()}
+    return estimator
+
+
+def _unfitted(settings: dict[str, Any]) -> OrdinalEstimator:
+    kind = _estimator_of(settings["model"])
+    if inner := settings.get("estimator"):
+        usual = json.loads(_core.complete_settings(json.dumps({"model": settings["model"]})))
+        settings["estimator"] = None if inner == usual["estimator"] else _unfitted(inner)
+    parameters = {field.name: settings.pop(field.name) for field in fields(kind) if field.name in settings}
+    unset = {name: None for name, value in parameters.items() if value in ([], {})}
+    estimator = kind(**parameters | unset, random_state=settings.pop("seed", None))
+    if isinstance(estimator, SavedEstimator):
+        estimator.settings = settings
     return estimator
 
 

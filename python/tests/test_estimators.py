@@ -28,6 +28,7 @@ def test_a_signature_has_the_cores_settings_and_defaults(estimator):
     core = json.loads(_core.complete_settings(json.dumps({"model": estimator._model_name})))
     ours = json.loads(estimator()._settings())
     assert ours.keys() == core.keys()
+    core |= {"estimator": None} if "estimator" in core else {}
     # None leaves a default to the core, but only where there is no value to show.
     assert {name: core[name] if value is None and not core[name] else value for name, value in ours.items()} == core
 

@@ -128,3 +128,10 @@ pub(crate) fn grade_positions<'py>(
         .collect::<Vec<_>>()
         .into_pyarray(py))
 }
+
+/// The labels of the grades' scale, and whether they are numbers.
+#[pyfunction]
+pub(crate) fn grade_scale(grades: GradesArg<'_>) -> PyResult<(Vec<String>, bool)> {
+    let grades = grades.read()?;
+    Ok((grades.scale().labels().to_vec(), grades.scale().is_numeric()))
+}

@@ -1,5 +1,6 @@
 //! `ordinalis._core`: thin bindings, typed in `python/ordinalis/_core.pyi`.
 
+mod compare;
 mod data;
 mod error;
 mod linear;
@@ -7,6 +8,7 @@ mod metrics;
 mod model;
 mod objective;
 mod pool;
+mod wrapper;
 
 use pyo3::prelude::*;
 
@@ -18,7 +20,9 @@ mod _core {
     use pyo3::prelude::*;
 
     #[pymodule_export]
-    use crate::data::grade_positions;
+    use crate::compare::{Comparison, compare, compare_splits};
+    #[pymodule_export]
+    use crate::data::{grade_positions, grade_scale};
     #[pymodule_export]
     use crate::linear::{linear_covariance, linear_estimates};
     #[pymodule_export]
@@ -27,7 +31,11 @@ mod _core {
     use crate::model::{Model, Predictions, complete_settings};
     #[pymodule_export]
     use crate::objective::{Link, Objective};
+    #[pymodule_export]
+    use crate::wrapper::{Lesson, Wrapper};
 
+    #[pymodule_export]
+    const USUAL_MODELS: &[&str] = ordinalis::Experiment::USUAL_MODELS;
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");
 

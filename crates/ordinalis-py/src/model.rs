@@ -119,7 +119,7 @@ impl Predictions {
 }
 
 /// NumPy indexes with signed integers.
-fn indices(py: Python<'_>, values: Vec<usize>) -> Bound<'_, PyArray1<isize>> {
+pub(crate) fn indices(py: Python<'_>, values: Vec<usize>) -> Bound<'_, PyArray1<isize>> {
     values.into_iter().map(usize::cast_signed).collect::<Vec<_>>().into_pyarray(py)
 }
 

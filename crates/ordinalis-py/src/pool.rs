@@ -6,7 +6,7 @@ use std::sync::mpsc::{self, RecvTimeoutError};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
-use ordinalis::Progress;
+use ordinalis::{Progress, Stage};
 use pyo3::exceptions::PyRuntimeError;
 use pyo3::prelude::*;
 use rayon::{ThreadPool, ThreadPoolBuilder};
@@ -32,6 +32,16 @@ pub(crate) fn run<T: Send>(
     threads: usize,
     work: impl FnOnce(&Progress) -> ordinalis::Result<T> + Send,
 ) -> PyResult<T> {
+    run_watched(py, threads, |_, _| Ok(()), work)
+}
+
+/// Like [`run`], and now and then tells `watch` how far the work has come.
+pub(crate) fn run_watched<T: Send>(
+    py: Python<'_>,
+    threads: usize,
+    watch: impl Fn(Python<'_>, Stage) -> PyResult<()> + Sync,
+    work: impl FnOnce(&Progress) -> ordinalis::Result<T> + Send,
+) -> PyResult<T> {
     let pool = pool(py, threads)?;
     let progress = &Progress::default();
     py.detach(|| {
@@ -42,8 +52,11 @@ pub(crate) fn run<T: Send>(
                 match receiver.recv_timeout(SIGNAL_INTERVAL) {
                     Ok(result) => return result.or_raise(),
                     Err(RecvTimeoutError::Timeout) => {
-                        Python::attach(|py| py.check_signals())
-                            .inspect_err(|_| progress.cancel())?;
+                        Python::attach(|py| {
+                            py.check_signals()?;
+                            progress.stage().map_or(Ok(()), |stage| watch(py, stage))
+                        })
+                        .inspect_err(|_| progress.cancel())?;
                     }
                     // The scope then resumes the work's panic in place of this error.
                     Err(RecvTimeoutError::Disconnected) => {

@@ -28,6 +28,7 @@
 mod data;
 mod decide;
 mod error;
+mod eval;
 mod evidence;
 mod learn;
 mod message;
@@ -43,9 +44,20 @@ pub use data::{
 };
 pub use decide::Decide;
 pub use error::{Error, ErrorKind, Result};
-pub use learn::{Learner, LinearModel, LinearSettings, NeighborsSettings, Penalty};
+pub use eval::{
+    CompareSettings, Comparison, DataSummary, Difference, Experiment, Measurement,
+    SignificanceTest, Simulation,
+};
+#[doc(hidden)]
+pub use eval::{FoldOutcomes, OutsidePredictions};
+pub use learn::{
+    FrankHallSettings, Learner, LinearModel, LinearSettings, MarginLoss, MarginSettings,
+    MulticlassSettings, NeighborsSettings, Penalty, RegressionSettings, Repair, Surrogate,
+};
 pub use message::{Caller, Notice, printable};
 #[doc(hidden)]
 pub use message::{counted, listed, quoted};
-pub use model::{Model, Predictions, Settings, Summary};
+pub use model::{ClassWeight, Model, Predictions, Settings, Summary};
+#[doc(hidden)]
+pub use model::{Lesson, Wrapper};
 pub use progress::{Progress, Stage};

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::data::{Dataset, Scale};
 use crate::decide::{Decide, decide};
-use crate::error::{Error, Result, damaged_model};
+use crate::error::{Error, Result, damaged_model, ensure_setting};
 use crate::evidence::{Derivatives, Evidence, Likelihood, Parameters, Slopes, VoteSettings};
 use crate::learn::Calibration;
 use crate::message::Notice;
@@ -123,8 +123,10 @@ impl Link {
     /// The grades of items with these scores.
     pub fn predict(&self, scores: &[f64], rule: Option<&Decide>) -> Result<Predictions> {
         ensure_finite(scores)?;
+        ensure_setting(rule != Some(&Decide::Qwk), "a link's decide", "median, mode or costs")?;
+        rule.iter().try_for_each(|rule| rule.check(Some(&self.scale)))?;
         let forecast = self.calibration.forecast(scores.to_vec());
-        let graded = (self.scale.clone(), decide(&forecast, rule));
+        let graded = (self.scale.clone(), decide(&forecast, rule, None));
         Ok(Predictions::new(forecast, Some(graded), Vec::new()))
     }
 

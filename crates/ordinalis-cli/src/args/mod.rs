@@ -12,7 +12,7 @@ pub(crate) use data::DataArgs;
 pub(crate) use input::{Input, ReadArgs, ensure_one_standard_input};
 pub(crate) use output::{OutputArgs, create_output};
 pub(crate) use saved_model::{GradedArgs, declare_features, load_model};
-pub(crate) use settings::ModelArgs;
+pub(crate) use settings::{ModelArgs, ModelsArgs};
 
 /// Names with commas between them. One that holds a comma goes in double quotes, as in CSV.
 #[derive(Clone, Debug)]

@@ -1,7 +1,7 @@
 //! The options that become a model's [`Settings`].
 
 use clap::builder::PossibleValuesParser;
-use ordinalis::{Learner, Result, Settings};
+use ordinalis::{Error, Experiment, Learner, Result, Settings, quoted};
 use serde_json::{Map, Value};
 
 use super::{List, names};
@@ -21,21 +21,73 @@ pub(crate) struct ModelArgs {
 
 impl ModelArgs {
     pub(crate) fn settings(&self) -> Result<Settings> {
-        self.settings.for_model(&self.model)
+        self.settings.for_model(&self.model, self.settings.set.iter().cloned())
     }
+}
+
+/// Several models, each with its settings.
+#[derive(clap::Args)]
+#[command(next_help_heading = "Model")]
+pub(crate) struct ModelsArgs {
+    /// The models, each with any settings of its own: linear,margin:surrogate=hinge:penalty=10.
+    /// A --set goes to every model that has that setting
+    #[arg(long, value_name = "NAMES", default_values = Experiment::USUAL_MODELS)]
+    models: Vec<List>,
+
+    #[command(flatten)]
+    settings: SettingsArgs,
+}
+
+impl ModelsArgs {
+    /// One model or more, each under the name that was typed.
+    pub(crate) fn settings(&self) -> Result<Vec<(String, Settings)>> {
+        let named = |typed: &String| Ok((typed.clone(), self.read(typed)?));
+        let models: Vec<_> = names(&self.models).map(named).collect::<Result<_>>()?;
+        if models.is_empty() {
+            return Err(Error::setting("--models names no model"));
+        }
+        let unused = |name: &str| models.iter().all(|(_, model)| !has_setting(model, name));
+        match self.settings.set.iter().find(|(name, _)| unused(name)) {
+            Some((name, _)) => {
+                Err(Error::setting(format!("none of the models has a setting {}", quoted(name))))
+            }
+            None => Ok(models),
+        }
+    }
+
+    fn read(&self, typed: &str) -> Result<Settings> {
+        let mut parts = typed.split(':');
+        let model = parts.next().unwrap_or_default();
+        let own = parts.map(setting).collect::<Result<Vec<_>, _>>().map_err(|fix| {
+            Error::setting(format!("the model {} has an unreadable setting", quoted(typed)))
+                .with_hint(fix)
+        })?;
+        let defaults = Settings::new(Learner::named(model)?);
+        let shared = self.settings.set.iter().filter(|(name, _)| has_setting(&defaults, name));
+        self.settings.for_model(model, shared.cloned().chain(own))
+    }
+}
+
+fn has_setting(settings: &Settings, name: &str) -> bool {
+    serde_json::json!(settings).get(name).is_some()
 }
 
 /// Settings without the choice of a model.
 #[derive(clap::Args)]
 #[command(next_help_heading = "Model")]
-pub(crate) struct SettingsArgs {
+struct SettingsArgs {
     /// One of the model's settings, by its Python name: penalty=auto. Lists are written as JSON
     #[arg(long, value_name = "NAME=VALUE", value_parser = setting)]
     set: Vec<(String, Value)>,
 
-    /// How a grade is picked from the probabilities, such as median or mode [default: the model's own rule]
+    /// How a grade is picked from the probabilities: median, mode, qwk, or a matrix of costs with a row
+    /// for each true grade, as in [[0,1],[5,0]] [default: the model's own rule]
     #[arg(long, value_name = "RULE")]
     decide: Option<String>,
+
+    /// Factors on the weights of whole grades, as in bad=3,good=0.5; or `balanced`
+    #[arg(long, value_name = "WEIGHTS", allow_hyphen_values = true, value_parser = class_weight)]
+    class_weight: Option<Value>,
 
     /// Columns that hold categories, although they look like numbers or ids
     #[arg(long, value_name = "COLS")]
@@ -47,16 +99,21 @@ pub(crate) struct SettingsArgs {
 }
 
 impl SettingsArgs {
-    pub(crate) fn for_model(&self, model: &str) -> Result<Settings> {
+    fn for_model(
+        &self,
+        model: &str,
+        set: impl Iterator<Item = (String, Value)>,
+    ) -> Result<Settings> {
         let categorical: Vec<&str> = names(&self.categorical).map(String::as_str).collect();
         let flags = [
             ("model", Some(model.into())),
             ("decide", self.decide.as_deref().map(value)),
+            ("class_weight", self.class_weight.clone()),
             ("categorical", (!categorical.is_empty()).then(|| categorical.into())),
             ("seed", self.seed.map(Value::from)),
         ];
         let flags = flags.into_iter().filter_map(|(name, value)| Some((name.to_owned(), value?)));
-        let settings: Map<String, Value> = self.set.iter().cloned().chain(flags).collect();
+        let settings: Map<String, Value> = flags.chain(set).collect();
         Settings::from_json(&Value::Object(settings).to_string())
     }
 }
@@ -68,6 +125,22 @@ fn setting(text: &str) -> Result<(String, Value), &'static str> {
         Some((name, text)) => Ok((name, value(text))),
         None => Err("write the name, an equals sign and the value, as in penalty=auto"),
     }
+}
+
+fn class_weight(text: &str) -> Result<Value, &'static str> {
+    if text == "balanced" {
+        return Ok(text.into());
+    }
+    let Ok(List(parts)) = text.parse();
+    let factor = |part: &String| {
+        let (label, factor) = part.rsplit_once('=')?;
+        Some((label.trim().to_owned(), value(factor)))
+    };
+    let factors = parts.iter().map(factor).collect::<Option<Map<_, _>>>();
+    let each_once = factors.filter(|factors| factors.len() == parts.len());
+    each_once
+        .map(Value::Object)
+        .ok_or("write `balanced`, or grades once each with their factors, as in bad=3,good=0.5")
 }
 
 /// JSON, one of Python's constants, a number that JSON would spell otherwise (`.5`), or else text.

@@ -1,5 +1,6 @@
 //! The commands. Each is a file with its options and a `run`, and a line in each list below.
 
+mod compare;
 mod evaluate;
 mod fit;
 mod predict;
@@ -15,6 +16,7 @@ pub(crate) enum Command {
     Predict(predict::Predict),
     Evaluate(evaluate::Evaluate),
     Summary(summary::Summary),
+    Compare(compare::Compare),
 }
 
 impl Command {
@@ -24,6 +26,7 @@ impl Command {
             Self::Predict(command) => command.run(console),
             Self::Evaluate(command) => command.run(console),
             Self::Summary(command) => command.run(),
+            Self::Compare(command) => command.run(console),
         }
     }
 }

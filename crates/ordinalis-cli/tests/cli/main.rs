@@ -2,6 +2,7 @@
 
 mod cases;
 mod commands;
+mod compare;
 #[cfg(unix)]
 mod faults;
 mod folder;

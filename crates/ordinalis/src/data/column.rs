@@ -105,6 +105,23 @@ impl<'a> Column<'a> {
         }
     }
 
+    /// A copy of some rows, in the order given.
+    ///
+    /// # Panics
+    /// If the column has no such row.
+    pub fn take(&self, rows: &[usize]) -> Column<'static> {
+        let cells = match &self.cells {
+            Cells::Numbers(numbers) => Cells::Numbers(Numbers::new(Vec::from_iter(
+                rows.iter().map(|&row| numbers.get(row)),
+            ))),
+            Cells::Text(Text { levels, codes }) => Cells::Text(Text {
+                levels: levels.clone(),
+                codes: rows.iter().map(|&row| codes[row]).collect(),
+            }),
+        };
+        Column { name: self.name.clone(), cells }
+    }
+
     pub(super) fn len(&self) -> usize {
         match &self.cells {
             Cells::Numbers(numbers) => numbers.len(),

@@ -92,6 +92,16 @@ impl<'a> Dataset<'a> {
         }
     }
 
+    /// A copy of some different rows, numbered anew. A pair is kept only if both of its items are.
+    pub(crate) fn take(&self, rows: &[usize]) -> Dataset<'static> {
+        Dataset {
+            items: self.items.take(rows),
+            grades: self.grades.as_ref().map(|grades| grades.take(rows)),
+            weights: self.weights.as_ref().map(|all| rows.iter().map(|&row| all[row]).collect()),
+            votes: self.votes.take(rows),
+        }
+    }
+
     /// The weight of an item's grade.
     pub(crate) fn weight(&self, item: usize) -> f64 {
         self.weights.as_ref().map_or(1.0, |weights| weights[item])

@@ -87,6 +87,10 @@ impl Grades {
         self.spans.iter().map(|span| span.map(|span| span.low.into()..=span.high.into()))
     }
 
+    pub(super) fn take(&self, rows: &[usize]) -> Self {
+        Self { scale: self.scale.clone(), spans: rows.iter().map(|&row| self.spans[row]).collect() }
+    }
+
     pub(crate) fn spans(&self) -> &[Option<Span>] {
         &self.spans
     }

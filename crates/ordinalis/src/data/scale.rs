@@ -84,7 +84,7 @@ impl Scale {
 
     /// A function from a cell to its position. It takes the label itself or, unless two labels
     /// would then collide, another spelling of it: `3.0` for `3`, ` Good` for `good`.
-    pub(super) fn matcher(&self) -> impl Fn(&str) -> Option<u16> + '_ {
+    pub(crate) fn matcher(&self) -> impl Fn(&str) -> Option<u16> + '_ {
         let exact: HashMap<&str, u16> = self.labels.iter().map(String::as_str).zip(0..).collect();
         let mut loose = HashMap::new();
         for (label, position) in self.labels.iter().zip(0..) {

@@ -22,17 +22,19 @@ pub struct Table<'a> {
 pub struct Origin {
     source: Option<Arc<str>>,
     lines: Option<Arc<Vec<u64>>>,
+    /// For a table that was taken from another, each row's place in the first.
+    rows: Option<Arc<Vec<usize>>>,
 }
 
 impl Origin {
     /// An argument or a file without lines, whose rows are counted from 0.
     pub fn named(source: &str) -> Self {
-        Self { source: Some(source.into()), lines: None }
+        Self { source: Some(source.into()), ..Self::default() }
     }
 
     /// A file, with the line on which each row starts.
     pub fn file(source: &str, lines: Vec<u64>) -> Self {
-        Self { source: Some(source.into()), lines: Some(Arc::new(lines)) }
+        Self { source: Some(source.into()), lines: Some(Arc::new(lines)), rows: None }
     }
 
     /// Places an error in the table as a whole.
@@ -45,10 +47,15 @@ impl Origin {
 
     /// Places an error in one row.
     pub(crate) fn blame_row(&self, row: usize, error: Error) -> Error {
+        let row = self.first_row(row);
         match self.lines.as_ref().and_then(|lines| lines.get(row)) {
             Some(&line) => self.blame(error).at_line(line),
             None => self.blame(error).at_row(row),
         }
+    }
+
+    fn first_row(&self, row: usize) -> usize {
+        self.rows.as_ref().map_or(row, |rows| rows[row])
     }
 }
 
@@ -118,6 +125,17 @@ impl<'a> Table<'a> {
         }
         self.columns.retain(|column| names.iter().all(|name| name.as_ref() != column.name()));
         Ok(self)
+    }
+
+    /// A copy of some rows, whose errors still name their places in this table.
+    pub(crate) fn take(&self, rows: &[usize]) -> Table<'static> {
+        let first_rows = rows.iter().map(|&row| self.origin.first_row(row)).collect();
+        Table {
+            columns: self.columns.iter().map(|column| column.take(rows)).collect(),
+            rows: rows.len(),
+            origin: Origin { rows: Some(Arc::new(first_rows)), ..self.origin.clone() },
+            matrix: None,
+        }
     }
 
     pub(crate) fn origin(&self) -> &Origin {

@@ -114,6 +114,20 @@ impl Votes {
         Ok(Self { raters, ..self })
     }
 
+    /// The pairs among some rows, which are numbered anew.
+    pub(super) fn take(&self, rows: &[usize]) -> Self {
+        let mut numbers = vec![None; rows.iter().max().map_or(0, |last| last + 1)];
+        rows.iter().enumerate().for_each(|(number, &row)| numbers[row] = Some(number));
+        let renumber = |pair: &Vote| {
+            Some(Vote {
+                left: (*numbers.get(pair.left)?)?,
+                right: (*numbers.get(pair.right)?)?,
+                ..*pair
+            })
+        };
+        Self { pairs: self.pairs.iter().filter_map(renumber).collect() }
+    }
+
     /// The pairs, in the order given.
     pub fn pairs(&self) -> &[Vote] {
         &self.pairs

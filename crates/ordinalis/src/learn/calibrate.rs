@@ -64,6 +64,15 @@ impl Calibration {
         raw.iter_mut().for_each(|score| *score *= self.slope);
         Forecast::of_scores(raw, &self.cumulative)
     }
+
+    /// The same probabilities, for a learner whose raw score is the one to show.
+    pub(crate) fn forecast_of_raw(&self, raw: Vec<f64>) -> Forecast {
+        let probabilities = self.forecast(raw.clone()).probabilities();
+        Forecast {
+            scores: raw,
+            ..Forecast::of_probabilities(probabilities, self.cumulative.grades)
+        }
+    }
 }
 
 /// One score for each observation, and a fraction of an observation for each grade that has none,

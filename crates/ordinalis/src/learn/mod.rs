@@ -5,17 +5,32 @@ mod design;
 mod encoding;
 mod folds;
 mod forecast;
+mod frank_hall;
+mod graded_rows;
 mod linear;
+mod margin;
+mod multiclass;
 mod neighbors;
+mod regression;
+mod weighted_sum;
 
 use serde::{Deserialize, Serialize};
 
 pub(crate) use calibrate::Calibration;
 pub(crate) use folds::Folds;
-pub(crate) use forecast::Forecast;
+pub(crate) use forecast::{Forecast, expected_position};
+use frank_hall::FrankHallModel;
+pub use frank_hall::{FrankHallSettings, Repair};
 pub use linear::{LinearModel, LinearSettings, Penalty};
+use margin::MarginModel;
+pub use margin::{MarginLoss, MarginSettings, Surrogate};
+use multiclass::MulticlassModel;
+pub use multiclass::MulticlassSettings;
 use neighbors::NeighborsModel;
 pub use neighbors::NeighborsSettings;
+use regression::RegressionModel;
+pub use regression::RegressionSettings;
+pub(crate) use regression::rounded;
 
 use crate::data::{Features, Scale, Schema};
 use crate::error::{Error, Result};
@@ -64,6 +79,11 @@ trait Learn {
 
     /// Refuses settings that are out of range.
     fn check(&self) -> Result<()>;
+
+    /// Whether it learns from votes. If not, it is never given any, and always has grades.
+    fn takes_votes(&self) -> bool {
+        true
+    }
 
     fn fit(&self, task: &Task, notices: &mut Vec<Notice>) -> Result<Self::Model>;
 }
@@ -117,7 +137,12 @@ macro_rules! learners {
                 match self { $(Self::$variant(settings) => settings.check(),)* }
             }
 
+            pub(crate) fn takes_votes(&self) -> bool {
+                match self { $(Self::$variant(settings) => settings.takes_votes(),)* }
+            }
+
             pub(crate) fn fit(&self, task: &Task, notices: &mut Vec<Notice>) -> Result<Fitted> {
+                self.ensure_usable(task.evidence)?;
                 match self {
                     $(Self::$variant(settings) => Ok(Fitted::$variant(Box::new(settings.fit(task, notices)?))),)*
                 }
@@ -146,11 +171,33 @@ learners! {
     "linear" => Linear(LinearSettings, LinearModel),
     /// The nearest-couples method of Tang, Pérez-Fernández and De Baets.
     "neighbors" => Neighbors(NeighborsSettings, NeighborsModel),
+    /// A linear score under the all-threshold or the immediate-threshold loss.
+    "margin" => Margin(MarginSettings, MarginModel),
+    /// One binary model for each cut of the scale.
+    "frank-hall" => FrankHall(FrankHallSettings, FrankHallModel),
+    /// A baseline that ignores the order: multinomial logistic regression.
+    "multiclass" => Multiclass(MulticlassSettings, MulticlassModel),
+    /// A baseline that takes the grades for numbers: ridge regression, rounded.
+    "regression" => Regression(RegressionSettings, RegressionModel),
 }
 
 impl Default for Learner {
     fn default() -> Self {
         LinearSettings::default().into()
+    }
+}
+
+impl Learner {
+    /// Refuses evidence that this learner cannot use, rather than drop it.
+    pub(crate) fn ensure_usable(&self, evidence: &Evidence) -> Result<()> {
+        if self.takes_votes() || !evidence.has_votes() {
+            return Ok(());
+        }
+        Err(Error::setting(format!("the {} model cannot learn from votes", self.name()))
+            .with_hints(
+                "leave out --pairs, or use a model that can, such as linear",
+                "leave out pairs=, or use a model that can, such as the linear one",
+            ))
     }
 }
 

@@ -18,6 +18,8 @@ mod tests;
 
 use std::fmt;
 
+use serde::{Serialize, Serializer};
+
 pub use evaluation::Evaluation;
 pub use outcomes::Outcomes;
 
@@ -115,5 +117,11 @@ impl Metric {
 impl fmt::Display for Metric {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(self.name())
+    }
+}
+
+impl Serialize for Metric {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(self.name())
     }
 }

@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::{Model, Parts};
+use crate::decide::Decide;
 use crate::error::{Error, ErrorKind, Result, damaged_model, ensure_intact};
 
 const FORMAT: &str = "ordinalis-model";
@@ -40,9 +41,15 @@ impl Model {
             parts.settings.learner.name() == parts.fitted.name(),
             "its settings are another model's",
         )?;
-        parts
-            .fitted
-            .validate(&parts.features, parts.scale.as_ref().map_or(0, |scale| scale.len()))?;
+        let grades = parts.scale.as_ref().map_or(0, |scale| scale.len());
+        parts.fitted.validate(&parts.features, grades)?;
+        let decides = match &parts.settings.decide {
+            Some(Decide::Qwk) => {
+                parts.cut_points.as_ref().is_some_and(|cuts| cuts.fit_scale_of(grades))
+            }
+            rule => rule.iter().all(|rule| rule.check(parts.scale.as_ref()).is_ok()),
+        };
+        ensure_intact(decides, "its decision rule does not fit its scale")?;
         Ok(Self(parts))
     }
 }

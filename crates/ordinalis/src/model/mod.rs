@@ -1,22 +1,27 @@
 //! A fitted model: schema, scale, learner and decision rule.
 
+mod class_weight;
 mod file;
 mod predictions;
 mod settings;
 mod summary;
+mod wrapper;
 
 use std::collections::HashSet;
 
 use serde::{Deserialize, Serialize};
 
+pub use class_weight::ClassWeight;
 pub use predictions::Predictions;
 pub use settings::Settings;
 pub use summary::Summary;
 pub(crate) use summary::{Section, text_table};
+pub use wrapper::{Lesson, Wrapper};
 
 use crate::data::{Dataset, FeatureKind, Scale, Schema, Table};
-use crate::decide::decide;
+use crate::decide::{CutPoints, Decide, decide};
 use crate::error::Result;
+use crate::eval::tuned_cut_points;
 use crate::evidence::{Evidence, Tally};
 use crate::learn::{Fitted, LinearModel, Task};
 use crate::message::Notice;
@@ -37,6 +42,9 @@ struct Parts {
     trained_on: Tally,
     notices: Vec<Notice>,
     fitted: Fitted,
+    /// Those of the rule `qwk`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    cut_points: Option<CutPoints>,
 }
 
 impl Model {
@@ -52,13 +60,14 @@ impl Model {
         let mut notices = Vec::new();
         let schema = Schema::infer(&data.items, &settings.categorical, &settings.text)?;
         let features = schema.encode(&data.items, &mut notices)?;
-        let evidence = Evidence::of(data);
+        let mut evidence = Evidence::of(data);
         let scale = data
             .grades
             .as_ref()
             .filter(|_| evidence.has_grades())
             .map(|grades| grades.scale().clone());
         notices.extend(evidence.notices(scale.as_ref(), !schema.fields.is_empty()));
+        settings.settle(&mut evidence.observed, scale.as_ref())?;
         let task = Task {
             schema: &schema,
             features: &features,
@@ -67,6 +76,8 @@ impl Model {
             progress,
         };
         let fitted = settings.learner.fit(&task, &mut notices)?;
+        let tuned = settings.decide == Some(Decide::Qwk);
+        let cut_points = tuned.then(|| tuned_cut_points(data, settings, progress)).transpose()?;
         let mut seen = HashSet::new();
         notices.retain(|notice| seen.insert(notice.message.clone()));
         Ok(Self(Parts {
@@ -78,6 +89,7 @@ impl Model {
             features: schema,
             notices,
             fitted,
+            cut_points,
         }))
     }
 
@@ -91,11 +103,8 @@ impl Model {
         let mut notices = Vec::new();
         let features = self.0.features.encode(items, &mut notices)?;
         let forecast = self.0.fitted.forecast(&features, progress)?;
-        let graded = self
-            .0
-            .scale
-            .clone()
-            .map(|scale| (scale, decide(&forecast, self.0.settings.decide.as_ref())));
+        let (rule, cut_points) = (self.0.settings.decide.as_ref(), self.0.cut_points.as_ref());
+        let graded = self.0.scale.clone().map(|scale| (scale, decide(&forecast, rule, cut_points)));
         Ok(Predictions::new(forecast, graded, notices))
     }
 

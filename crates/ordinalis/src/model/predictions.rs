@@ -2,7 +2,7 @@
 
 use crate::data::Scale;
 use crate::error::{Error, Result};
-use crate::learn::Forecast;
+use crate::learn::{Forecast, expected_position};
 use crate::message::Notice;
 
 /// A score for each item and, unless the model saw votes alone, a grade and its probabilities.
@@ -66,6 +66,10 @@ impl Predictions {
     /// What the model had to say about these items.
     pub fn notices(&self) -> &[Notice] {
         &self.notices
+    }
+
+    pub(crate) fn expected_positions(&self) -> Vec<f64> {
+        self.forecast.map_rows(expected_position)
     }
 
     fn graded(&self) -> Result<&(Scale, Vec<u16>)> {

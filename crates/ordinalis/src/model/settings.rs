@@ -4,8 +4,11 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
+use super::ClassWeight;
+use crate::data::Scale;
 use crate::decide::Decide;
 use crate::error::{Error, Result};
+use crate::evidence::Observed;
 use crate::learn::Learner;
 use crate::message::listed;
 
@@ -19,6 +22,9 @@ pub struct Settings {
     /// How a grade is picked from the probabilities; `None` is the learner's own rule.
     #[serde(default)]
     pub decide: Option<Decide>,
+    /// A factor on the weight of each grade's items.
+    #[serde(default)]
+    pub class_weight: Option<ClassWeight>,
     /// Columns to treat as categories although they hold numbers or mostly different values.
     #[serde(default)]
     pub categorical: Vec<String>,
@@ -74,6 +80,12 @@ impl Settings {
     /// Every setting, in the form that [`from_json`](Self::from_json) reads.
     pub fn to_json(&self) -> String {
         Value::Object(self.to_map()).to_string()
+    }
+
+    /// Checks the settings that depend on the scale, and applies the class weights.
+    pub(super) fn settle(&self, observed: &mut [Observed], scale: Option<&Scale>) -> Result<()> {
+        self.decide.iter().try_for_each(|rule| rule.check(scale))?;
+        self.class_weight.iter().try_for_each(|weight| weight.apply(observed, scale))
     }
 
     fn to_map(&self) -> Map<String, Value> {

@@ -7,6 +7,7 @@ use serde::Serialize;
 
 use super::Model;
 use crate::data::Scale;
+use crate::decide::{CutPoints, Decide};
 use crate::evidence::Tally;
 use crate::message::{Notice, counted, printable};
 
@@ -16,6 +17,8 @@ pub struct Summary {
     model: &'static str,
     grades: Option<Vec<String>>,
     trained_on: Tally,
+    decide: Option<Decide>,
+    cut_points: Option<CutPoints>,
     #[serde(flatten)]
     learner: Section,
     notices: Vec<Notice>,
@@ -29,7 +32,7 @@ pub(crate) struct Section {
     #[serde(flatten)]
     fields: serde_json::Value,
     #[serde(skip)]
-    text: String,
+    pub(crate) text: String,
 }
 
 impl Section {
@@ -47,6 +50,8 @@ impl Model {
             model: parts.fitted.name(),
             grades: parts.scale.as_ref().map(|scale| scale.labels().to_vec()),
             trained_on: parts.trained_on.clone(),
+            decide: parts.settings.decide.clone(),
+            cut_points: parts.cut_points.clone(),
             learner: parts.fitted.summary(&parts.features, parts.scale.as_ref()),
             notices: parts.notices.clone(),
             scale: parts.scale.clone(),
@@ -65,6 +70,12 @@ impl fmt::Display for Summary {
         write!(f, "Data:    {}, {graded} graded", counted(items, "item"))?;
         if pairs > 0 {
             write!(f, "; {votes:.0} votes on {}", counted(pairs, "pair"))?;
+        }
+        if let Some(rule) = &self.decide {
+            write!(f, "\nDecide:  {rule}")?;
+        }
+        if let Some(cut_points) = &self.cut_points {
+            write!(f, ": {cut_points}")?;
         }
         write!(f, "\n{}", self.learner.text.trim_end())?;
         if !self.notices.is_empty() {

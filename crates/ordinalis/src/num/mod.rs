@@ -2,6 +2,8 @@
 
 mod chunks;
 mod elementary;
+mod isotonic;
+pub(crate) mod lbfgs;
 mod matrix;
 pub(crate) mod newton;
 mod simd;
@@ -9,6 +11,7 @@ mod symmetric;
 
 pub(crate) use chunks::{add_to, chunks_or_empty, reduce_chunks};
 pub(crate) use elementary::{exp, ln, logistic, logit, normal_two_sided};
+pub(crate) use isotonic::{Pool, rising_pools};
 pub(crate) use matrix::{Matrix, Product};
 pub(crate) use simd::{add_scaled, dot, squared_distance, sum, vectorized};
 pub(crate) use symmetric::{Cholesky, Symmetric};

@@ -6,7 +6,11 @@ use ordinalis::{Column, ErrorKind, Learner, Model, Progress, Settings, Table};
 use crate::common::{Generated, graded, says, settings, table};
 
 /// Settings that reach code which a learner's defaults do not.
-const VARIANTS: &[&str] = &[r#"{"model": "linear", "penalty": "auto"}"#];
+const VARIANTS: &[&str] = &[
+    r#"{"model": "linear", "penalty": "auto"}"#,
+    r#"{"model": "margin", "loss": "immediate-threshold", "surrogate": "hinge"}"#,
+    r#"{"model": "frank-hall", "repair": "clip", "estimator": {"model": "linear", "penalty": 0.5}}"#,
+];
 
 fn learners() -> impl Iterator<Item = Settings> {
     let defaults = Learner::NAMES.iter().map(|name| Settings::new(Learner::named(name).unwrap()));

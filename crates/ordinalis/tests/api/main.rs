@@ -2,7 +2,10 @@
 
 mod battery;
 mod common;
+mod compare;
+mod decisions;
 mod input;
 mod linear;
 mod neighbors;
+mod threshold_family;
 mod votes;

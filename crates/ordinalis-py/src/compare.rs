@@ -1,0 +1,112 @@
+//! What `compare` leaves to the core.
+
+use numpy::{PyArray1, PyReadonlyArray1};
+use ordinalis::metrics::Metric;
+use ordinalis::{CompareSettings, Experiment, OutsidePredictions, Settings, Simulation, Stage};
+use pyo3::prelude::*;
+
+use crate::data::DatasetArg;
+use crate::error::{OrRaise, messages};
+use crate::model::indices;
+use crate::pool;
+
+/// The named tuple of `_compare.py`.
+#[derive(FromPyObject)]
+pub(crate) struct DesignArg<'py> {
+    /// Each data set's name, its data and the column to split by.
+    data: Vec<(String, DatasetArg<'py>, Option<String>)>,
+    folds: usize,
+    seed: Option<u64>,
+    metrics: Option<Vec<String>>,
+    /// The graded share and the pairs per item.
+    simulation: Option<(Option<f64>, Option<f64>)>,
+}
+
+impl DesignArg<'_> {
+    fn read(&self) -> PyResult<Experiment<'_>> {
+        let mut settings = CompareSettings::default();
+        settings.folds = self.folds;
+        settings.seed = self.seed.unwrap_or(settings.seed);
+        if let Some(names) = &self.metrics {
+            settings.metrics =
+                names.iter().map(|name| Metric::named(name).or_raise()).collect::<PyResult<_>>()?;
+        }
+        settings.simulate_pairs = self.simulation.map(|(graded_share, pairs_per_item)| {
+            let mut simulation = Simulation::default();
+            simulation.graded_share = graded_share.unwrap_or(simulation.graded_share);
+            simulation.pairs_per_item = pairs_per_item.unwrap_or(simulation.pairs_per_item);
+            simulation
+        });
+        let mut experiment = Experiment::new(settings).or_raise()?;
+        for (name, data, split_by) in &self.data {
+            experiment.add_data(name, data.read()?, split_by.as_deref()).or_raise()?;
+        }
+        Ok(experiment)
+    }
+}
+
+#[derive(FromPyObject)]
+pub(crate) enum ModelArg<'py> {
+    Settings(String),
+    /// For each data set, the positions and any probabilities.
+    Outside(Vec<(Vec<usize>, Option<PyReadonlyArray1<'py, f64>>)>),
+}
+
+type Split<'py> = [Bound<'py, PyArray1<isize>>; 2];
+
+/// For each data set, each fold's training and held-out rows.
+#[pyfunction]
+pub(crate) fn compare_splits<'py>(
+    py: Python<'py>,
+    design: DesignArg<'py>,
+) -> PyResult<Vec<Vec<Split<'py>>>> {
+    let split = |(train, test)| [indices(py, train), indices(py, test)];
+    let splits = design.read()?.splits().or_raise()?;
+    Ok(splits.into_iter().map(|folds| folds.into_iter().map(split).collect()).collect())
+}
+
+#[pyfunction]
+pub(crate) fn compare(
+    py: Python<'_>,
+    design: DesignArg<'_>,
+    models: Vec<(String, ModelArg<'_>)>,
+    threads: usize,
+    show: Py<PyAny>,
+) -> PyResult<Comparison> {
+    let mut experiment = design.read()?;
+    for (name, model) in models {
+        let added = match model {
+            ModelArg::Settings(json) => {
+                experiment.add_model(&name, Settings::from_json(&json).or_raise()?)
+            }
+            ModelArg::Outside(by_data) => {
+                let read = |(positions, probabilities): (_, Option<PyReadonlyArray1<f64>>)| {
+                    let probabilities = probabilities.map(|all| all.as_array().to_vec());
+                    OutsidePredictions { positions, probabilities }
+                };
+                experiment.add_outside_model(&name, by_data.into_iter().map(read).collect())
+            }
+        };
+        added.or_raise()?;
+    }
+    let show = |py: Python<'_>, stage: Stage| show.call1(py, (stage.done, stage.total)).map(drop);
+    pool::run_watched(py, threads, show, |progress| experiment.run_with(progress).map(Comparison))
+}
+
+#[pyclass(frozen, module = "ordinalis._core")]
+pub(crate) struct Comparison(pub(crate) ordinalis::Comparison);
+
+#[pymethods]
+impl Comparison {
+    fn text(&self) -> String {
+        self.0.to_string()
+    }
+
+    fn json(&self) -> String {
+        serde_json::json!(self.0).to_string()
+    }
+
+    fn notices(&self) -> Vec<(String, bool)> {
+        messages(&self.0.notices)
+    }
+}

@@ -1,0 +1,82 @@
+//! What `FrankHall` and `RoundedRegression` leave to the core.
+
+use numpy::{IntoPyArray, PyArray1, PyReadonlyArray1};
+use ordinalis::Settings;
+use pyo3::prelude::*;
+
+use crate::data::DatasetArg;
+use crate::error::{OrRaise, messages};
+use crate::model::{Predictions, indices};
+use crate::pool;
+
+type Indices<'py> = Bound<'py, PyArray1<isize>>;
+
+#[pyclass(frozen, module = "ordinalis._core")]
+pub(crate) struct Lesson(ordinalis::Lesson);
+
+#[pymethods]
+impl Lesson {
+    #[new]
+    fn new(data: DatasetArg<'_>, settings: &str) -> PyResult<Self> {
+        let settings = Settings::from_json(settings).or_raise()?;
+        ordinalis::Lesson::new(&data.read()?, settings).map(Self).or_raise()
+    }
+
+    fn scale(&self) -> (&[String], bool) {
+        (self.0.scale().labels(), self.0.scale().is_numeric())
+    }
+
+    fn notices(&self) -> Vec<(String, bool)> {
+        messages(&self.0.notices())
+    }
+
+    /// The rows, lowest positions, highest positions and weights of the grades that count.
+    fn targets<'py>(
+        &self,
+        py: Python<'py>,
+    ) -> (Indices<'py>, Indices<'py>, Indices<'py>, Bound<'py, PyArray1<f64>>) {
+        let (rows, lows, highs, weights): (_, _, _, Vec<f64>) = self.0.targets().collect();
+        (indices(py, rows), indices(py, lows), indices(py, highs), weights.into_pyarray(py))
+    }
+
+    fn held_out<'py>(&self, py: Python<'py>) -> Vec<Indices<'py>> {
+        self.0.held_out().into_iter().map(|rows| indices(py, rows)).collect()
+    }
+
+    fn finish(
+        &self,
+        py: Python<'_>,
+        rows: Vec<usize>,
+        outputs: PyReadonlyArray1<'_, f64>,
+        threads: usize,
+    ) -> PyResult<Wrapper> {
+        let outputs = outputs.as_array().to_vec();
+        pool::run(py, threads, |_| self.0.finish(&rows, outputs).map(Wrapper))
+    }
+}
+
+#[pyclass(frozen, module = "ordinalis._core")]
+pub(crate) struct Wrapper(ordinalis::Wrapper);
+
+#[pymethods]
+impl Wrapper {
+    /// How it is unpickled.
+    #[new]
+    fn new(json: &str) -> PyResult<Self> {
+        ordinalis::Wrapper::from_json(json).map(Self).or_raise()
+    }
+
+    fn __getnewargs__(&self) -> (String,) {
+        (self.0.to_json(),)
+    }
+
+    fn predict(
+        &self,
+        py: Python<'_>,
+        outputs: PyReadonlyArray1<'_, f64>,
+        threads: usize,
+    ) -> PyResult<Predictions> {
+        let outputs = outputs.as_array().to_vec();
+        pool::run_on_rows(py, outputs.len(), threads, |_| self.0.predict(outputs).map(Predictions))
+    }
+}

@@ -1,0 +1,284 @@
+//! Cross-validating several models on one or many data sets.
+
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+
+use super::trial::{Fold, Outcome, Trial};
+use super::{CompareSettings, Comparison, OutsidePredictions};
+use crate::data::Dataset;
+use crate::error::{Error, ErrorKind, Result, ensure_setting};
+use crate::message::{Caller, Notice, listed, quoted};
+use crate::model::Settings;
+use crate::progress::Progress;
+
+/// Models and data sets to cross-validate. Every model sees the same folds, which split by item: a
+/// vote that touches a held-out item is not trained on. Where there are votes, each model that can
+/// learn from them takes part twice, with and without.
+///
+/// ```
+/// use ordinalis::{Column, CompareSettings, Dataset, Experiment, Grades, Learner, Scale, Settings, Table};
+/// use ordinalis::metrics::Metric;
+///
+/// let hours = Column::numbers("hours", (0..60).map(f64::from).collect::<Vec<_>>());
+/// let grades = (0..60).map(|row| Some(row / 20));
+/// let grades = Grades::from_positions(Scale::new(["bad", "okay", "good"])?, grades)?;
+/// let data = Dataset::new(Table::new(vec![hours])?).with_grades(grades)?;
+///
+/// let mut experiment = Experiment::new(CompareSettings::default())?;
+/// experiment.add_data("essays", data, None)?;
+/// for name in ["neighbors", "regression"] {
+///     experiment.add_model(name, Settings::new(Learner::named(name)?))?;
+/// }
+/// let comparison = experiment.run()?;
+/// assert!(comparison.overall("neighbors", Metric::Mae).and_then(|mae| mae.mean) < Some(0.1));
+/// println!("{comparison}");
+/// # Ok::<(), ordinalis::Error>(())
+/// ```
+pub struct Experiment<'a> {
+    settings: CompareSettings,
+    trials: Vec<Trial<'a>>,
+    models: Vec<(String, Source)>,
+}
+
+enum Source {
+    Fit(Box<Settings>),
+    /// One for each data set.
+    Outside(Vec<OutsidePredictions>),
+}
+
+/// A model, with the votes or without.
+struct Contender<'e> {
+    name: String,
+    source: &'e Source,
+    votes: bool,
+}
+
+/// How each model did on one fold.
+#[derive(Serialize, Deserialize)]
+pub struct FoldOutcomes(Vec<Outcome>);
+
+/// What ends the name of a model that was given the votes.
+pub(super) const WITH_VOTES: &str = " + votes";
+
+impl<'a> Experiment<'a> {
+    /// The models that the command line and Python compare unless they are told otherwise.
+    pub const USUAL_MODELS: &'static [&'static str] =
+        &["linear", "neighbors", "multiclass", "regression"];
+
+    /// An experiment with no data and no models yet.
+    pub fn new(settings: CompareSettings) -> Result<Self> {
+        settings.check()?;
+        Ok(Self { settings, trials: Vec::new(), models: Vec::new() })
+    }
+
+    /// Adds a data set. Items that share a value of the column `split_by` stay in one fold, and that
+    /// column is no feature.
+    pub fn add_data(
+        &mut self,
+        name: &str,
+        data: Dataset<'a>,
+        split_by: Option<&str>,
+    ) -> Result<()> {
+        if self.trials.iter().any(|trial| trial.summary.name == name) {
+            return Err(Error::setting(format!("the data set {} is given twice", quoted(name))));
+        }
+        self.trials.push(Trial::new(name, data, split_by, &self.settings)?);
+        Ok(())
+    }
+
+    /// Adds a model, under a name for the results.
+    pub fn add_model(&mut self, name: &str, settings: Settings) -> Result<()> {
+        settings.learner.check()?;
+        self.add(name, Source::Fit(Box::new(settings)))
+    }
+
+    /// The graded training rows and the held-out rows of every fold of every data set.
+    #[doc(hidden)]
+    #[allow(clippy::type_complexity, reason = "only the bindings call it")]
+    pub fn splits(&self) -> Result<Vec<Vec<(Vec<usize>, Vec<usize>)>>> {
+        let of_trial = |trial: &Trial| {
+            let folds = (0..self.settings.folds).map(|fold| trial.fold(fold, &self.settings));
+            folds.map(|fold| fold.map(|fold| (fold.graded_rows, fold.test_rows))).collect()
+        };
+        self.trials.iter().map(of_trial).collect()
+    }
+
+    /// Adds a model that was fitted elsewhere on the [`splits`](Self::splits).
+    #[doc(hidden)]
+    pub fn add_outside_model(
+        &mut self,
+        name: &str,
+        by_data: Vec<OutsidePredictions>,
+    ) -> Result<()> {
+        self.add(name, Source::Outside(by_data))
+    }
+
+    fn add(&mut self, name: &str, source: Source) -> Result<()> {
+        let plain = |name: &str| name.trim_end_matches(WITH_VOTES).to_owned();
+        if self.models.iter().any(|(other, _)| plain(other) == plain(name)) {
+            return Err(Error::setting(format!("the model {} is given twice", quoted(name))));
+        }
+        self.models.push((name.to_owned(), source));
+        Ok(())
+    }
+
+    /// Fits and measures every model on every fold.
+    pub fn run(&self) -> Result<Comparison> {
+        self.run_with(&Progress::default())
+    }
+
+    /// Like [`run`](Self::run), but another thread can watch and cancel it.
+    pub fn run_with(&self, progress: &Progress) -> Result<Comparison> {
+        self.check()?;
+        progress.begin("fits", Some(self.jobs() * self.contenders().len()));
+        let jobs = (0..self.jobs()).into_par_iter().with_max_len(1);
+        self.gather(jobs.map(|job| self.run_job(job, progress)).collect::<Result<_>>()?)
+    }
+
+    /// How many jobs there are: one for each fold of each data set.
+    #[doc(hidden)]
+    pub fn jobs(&self) -> usize {
+        self.trials.len() * self.settings.folds
+    }
+
+    /// Fits and measures every model on one fold. It needs nothing from any other job, so an equal
+    /// experiment in another process can run it.
+    #[doc(hidden)]
+    pub fn run_job(&self, job: usize, progress: &Progress) -> Result<FoldOutcomes> {
+        self.check()?;
+        ensure_setting(job < self.jobs(), "the job", "one of the experiment's")?;
+        let (data, number) = (job / self.settings.folds, job % self.settings.folds);
+        let fold = self.trials[data].fold(number, &self.settings)?;
+        let run = |contender: &Contender| {
+            let outcome = contender.run(&fold, data, &progress.nested()).map_err(|error| {
+                during(&format!("{}, fold {}", contender.name, number + 1), &error)
+            })?;
+            progress.advance(1).map(|()| outcome)
+        };
+        self.contenders().iter().map(run).collect::<Result<_>>().map(FoldOutcomes)
+    }
+
+    /// The comparison, given every job's outcomes in order.
+    #[doc(hidden)]
+    pub fn gather(&self, jobs: Vec<FoldOutcomes>) -> Result<Comparison> {
+        self.check()?;
+        let (contenders, folds) = (self.contenders(), self.settings.folds);
+        let outcomes: Vec<Vec<Outcome>> = jobs.into_iter().map(|job| job.0).collect();
+        if outcomes.len() != self.jobs() || outcomes.iter().any(|job| job.len() != contenders.len())
+        {
+            return Err(Error::data("the outcomes are another experiment's"));
+        }
+        let notices = self.notices(&contenders, &outcomes);
+        let data = self.trials.iter().map(|trial| trial.summary.clone()).collect();
+        let models = contenders.into_iter().map(|contender| contender.name).collect();
+        let value = |data: usize, fold: usize, model: usize, metric: usize| {
+            outcomes[data * folds + fold][model].values[metric]
+        };
+        Ok(Comparison::new(self.settings.clone(), data, models, value, notices))
+    }
+
+    fn check(&self) -> Result<()> {
+        if self.trials.is_empty() || self.models.is_empty() {
+            return Err(Error::setting("a comparison needs a data set and a model"));
+        }
+        for (_, source) in &self.models {
+            let Source::Outside(by_data) = source else { continue };
+            if by_data.len() != self.trials.len() {
+                return Err(Error::data("the predictions do not fit the data sets"));
+            }
+            self.trials
+                .iter()
+                .zip(by_data)
+                .try_for_each(|(trial, all)| trial.ensure_covered_by(all))?;
+        }
+        Ok(())
+    }
+
+    fn has_votes(&self) -> bool {
+        self.settings.simulate_pairs.is_some()
+            || self.trials.iter().any(|trial| trial.summary.pairs > 0)
+    }
+
+    fn contenders(&self) -> Vec<Contender<'_>> {
+        let mut contenders = Vec::new();
+        for (name, source) in &self.models {
+            contenders.push(Contender { name: name.clone(), source, votes: false });
+            if self.has_votes() && source.takes_votes() {
+                contenders.push(Contender {
+                    name: format!("{name}{WITH_VOTES}"),
+                    source,
+                    votes: true,
+                });
+            }
+        }
+        contenders
+    }
+
+    fn notices(&self, contenders: &[Contender], outcomes: &[Vec<Outcome>]) -> Vec<Notice> {
+        /// Below this many items in a fold, a metric that is not a mean over items is badly biased.
+        const FEW_ITEMS: usize = 10;
+
+        let mut notices = Vec::new();
+        let deaf = self.models.iter().filter(|(_, source)| !source.takes_votes());
+        let deaf = listed(deaf.map(|(name, _)| name));
+        if self.has_votes() && !deaf.is_empty() {
+            notices.push(Notice::note(format!(
+                "compared on the grades alone, without the votes: {deaf}"
+            )));
+        }
+        let small = self
+            .trials
+            .iter()
+            .filter(|trial| trial.summary.graded < FEW_ITEMS * self.settings.folds);
+        let small = listed(small.map(|trial| &trial.summary.name));
+        if !small.is_empty() {
+            notices.push(Notice::note(format!(
+                "the folds of {small} hold fewer than {FEW_ITEMS} graded items, so the kappas, c_index \
+                 and the macro averages are rough; fewer folds would steady them"
+            )));
+        }
+        if (2..6).contains(&self.trials.len()) {
+            notices.push(Notice::note(
+                "a test across fewer than six data sets cannot reach 0.05; compare on each alone as well",
+            ));
+        }
+        for (index, contender) in contenders.iter().enumerate() {
+            let mut warnings = outcomes.iter().filter_map(|fold| fold[index].warning.as_ref());
+            notices.extend(warnings.next().map(|first| {
+                let (name, count, fits) = (&contender.name, 1 + warnings.count(), outcomes.len());
+                Notice::warning(format!(
+                    "{name} warned in {count} of {fits} fits, first that {}",
+                    first.message
+                ))
+            }));
+        }
+        notices
+    }
+}
+
+impl Source {
+    fn takes_votes(&self) -> bool {
+        matches!(self, Self::Fit(settings) if settings.learner.takes_votes())
+    }
+}
+
+impl Contender<'_> {
+    fn run(&self, fold: &Fold, data: usize, progress: &Progress) -> Result<Outcome> {
+        match self.source {
+            Source::Fit(settings) => fold.fit(settings, self.votes, progress),
+            Source::Outside(by_data) => fold.look_up(&by_data[data]),
+        }
+    }
+}
+
+/// The same error, saying which fit it came from.
+fn during(fit: &str, error: &Error) -> Error {
+    if error.kind() == ErrorKind::Cancelled {
+        return error.clone();
+    }
+    let placed = Error::new(error.kind(), format!("{} (in the fit of {fit})", error.message()));
+    match error.hint(Caller::CommandLine).zip(error.hint(Caller::Library)) {
+        Some((command_line, library)) => placed.with_hints(command_line, library),
+        None => placed,
+    }
+}

@@ -1,0 +1,203 @@
+//! A comparison as tables for people.
+
+use std::fmt::{self, Display, Formatter};
+
+use super::comparison::gain;
+use super::experiment::WITH_VOTES;
+use super::{Comparison, Difference, SignificanceTest, Simulation};
+use crate::message::{counted, printable};
+use crate::metrics::Metric;
+use crate::model::text_table;
+
+/// The metrics in one table, which then fits a terminal.
+const METRICS_ABREAST: usize = 5;
+const UNDEFINED: &str = "-";
+
+impl Display for Comparison {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        self.write_design(f)?;
+        if self.data.len() > 1 {
+            self.settings.metrics.iter().try_for_each(|&metric| self.write_by_data(f, metric))?;
+        }
+        self.write_overall(f)?;
+        let with_and_without =
+            self.models.iter().filter_map(|name| Some((&**name, name.strip_suffix(WITH_VOTES)?)));
+        self.write_tests(f, "What the votes change", with_and_without)?;
+        let (best, others) = self.models.split_first().ok_or(fmt::Error)?;
+        let others = others.iter().filter(|&other| best.strip_suffix(WITH_VOTES) != Some(other));
+        self.write_tests(
+            f,
+            "The best model against the others",
+            others.map(|other| (&**best, &**other)),
+        )?;
+        if self.models.len() > 1 {
+            let (difference, test) = match self.test {
+                SignificanceTest::CorrectedT => {
+                    ("mean over the folds", "the corrected resampled t-test")
+                }
+                SignificanceTest::Wilcoxon => {
+                    ("median over the data sets", "Wilcoxon's signed-rank test")
+                }
+            };
+            writeln!(f, "\nA difference is the {difference}, and p comes from {test}.")?;
+            writeln!(
+                f,
+                "A verdict needs p below 0.05 after Holm's correction for testing every two models."
+            )?;
+        }
+        Ok(())
+    }
+}
+
+impl Comparison {
+    fn write_design(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let data = match self.data.as_slice() {
+            [one] => {
+                let pairs = if one.pairs > 0 {
+                    format!(", {}", counted(one.pairs, "pair"))
+                } else {
+                    String::new()
+                };
+                format!(
+                    "{}: {}, {} graded{pairs}",
+                    one.name,
+                    counted(one.items, "item"),
+                    one.graded
+                )
+            }
+            many => counted(many.len(), "data set"),
+        };
+        writeln!(f, "Data:    {}", printable(&data))?;
+        let unit = self.data.iter().find_map(|data| data.split_by.as_deref()).unwrap_or("item");
+        writeln!(f, "Folds:   {}, split by {}", self.settings.folds, printable(unit))?;
+        if let Some(Simulation { graded_share, pairs_per_item }) = self.settings.simulate_pairs {
+            let percent = (graded_share * 1e4).round() / 100.0;
+            writeln!(
+                f,
+                "Votes:   simulated; {percent}% of the training items keep their grades, and the others \
+                 form {pairs_per_item} pairs each"
+            )?;
+        }
+        Ok(())
+    }
+
+    fn write_by_data(&self, f: &mut Formatter<'_>, metric: Metric) -> fmt::Result {
+        let header: Vec<&str> =
+            [metric.name()].into_iter().chain(self.models.iter().map(String::as_str)).collect();
+        let row = |data: &str| {
+            let mean =
+                |model: &String| self.find(Some(data), model, metric).and_then(|one| one.mean);
+            [data.to_owned()].into_iter().chain(self.models.iter().map(mean).map(figure)).collect()
+        };
+        writeln!(f, "\n{}", text_table(&header, self.data.iter().map(|data| row(&data.name))))
+    }
+
+    fn write_overall(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let over = if self.data.len() == 1 { "folds" } else { "data sets" };
+        let ranking = self.settings.metrics[0];
+        writeln!(
+            f,
+            "\nMean ±standard deviation over the {over}, best {ranking} first (↑: higher is better)"
+        )?;
+        for metrics in Metric::ALL.chunks(METRICS_ABREAST) {
+            let title = |metric: &Metric| {
+                format!("{metric}{}", if metric.higher_is_better() { " ↑" } else { "" })
+            };
+            let titles: Vec<String> = metrics.iter().map(title).collect();
+            let header: Vec<&str> =
+                ["model"].into_iter().chain(titles.iter().map(String::as_str)).collect();
+            let row = |model: &String| {
+                let cell = |&metric: &Metric| match self.overall(model, metric) {
+                    Some(one) if one.spread.is_some() => {
+                        format!("{} ±{}", figure(one.mean), figure(one.spread))
+                    }
+                    one => figure(one.and_then(|one| one.mean)),
+                };
+                [model.clone()].into_iter().chain(metrics.iter().map(cell)).collect()
+            };
+            writeln!(f, "\n{}", text_table(&header, self.models.iter().map(row)))?;
+        }
+        Ok(())
+    }
+
+    fn write_tests<'c>(
+        &self,
+        f: &mut Formatter<'_>,
+        title: &str,
+        couples: impl Iterator<Item = (&'c str, &'c str)>,
+    ) -> fmt::Result {
+        let mut rows = Vec::new();
+        for (model, against) in couples {
+            let mut name = format!("{model} against {against}");
+            for &metric in &self.settings.metrics {
+                let cells = self.between(model, against, metric).map(|one| one.cells());
+                rows.push(
+                    [std::mem::take(&mut name)]
+                        .into_iter()
+                        .chain(cells.into_iter().flatten())
+                        .collect(),
+                );
+            }
+        }
+        if rows.is_empty() {
+            return Ok(());
+        }
+        let header = [title, "metric", "difference", "won:lost", "p", "Holm p", "verdict"];
+        writeln!(f, "\n{}", text_table(&header, rows))
+    }
+
+    /// The test of two models, from the side of the one that is named first.
+    fn between(&self, model: &str, against: &str, metric: Metric) -> Option<Difference> {
+        let find = |model: &str, against: &str| {
+            let mut all = self.differences.iter();
+            all.find(|one| one.metric == metric && one.model == model && one.against == against)
+                .cloned()
+        };
+        find(model, against).or_else(|| {
+            let other = find(against, model)?;
+            let difference = other.difference.map(|gap| 0.0 - gap);
+            let (model, against) = (other.against.clone(), other.model.clone());
+            Some(Difference {
+                model,
+                against,
+                difference,
+                wins: other.losses,
+                losses: other.wins,
+                ..other
+            })
+        })
+    }
+}
+
+impl Difference {
+    fn cells(&self) -> [String; 6] {
+        let gain = self.difference.map_or(0.0, |gap| gain(self.metric, gap));
+        let verdict = match self.adjusted_p_value {
+            Some(p) if p < 0.05 && (gain > 0.0 || gain == 0.0 && self.wins > self.losses) => {
+                "better"
+            }
+            Some(p) if p < 0.05 => "worse",
+            _ => "unclear",
+        };
+        [
+            self.metric.to_string(),
+            self.difference.map_or(UNDEFINED.into(), |gap| format!("{gap:+.3}")),
+            format!("{}:{}", self.wins, self.losses),
+            p_value(self.p_value),
+            p_value(self.adjusted_p_value),
+            verdict.into(),
+        ]
+    }
+}
+
+fn figure(value: Option<f64>) -> String {
+    value.map_or(UNDEFINED.into(), |value| format!("{value:.3}"))
+}
+
+fn p_value(p: Option<f64>) -> String {
+    match p {
+        Some(..1e-9) => "<1e-9".into(),
+        Some(p @ ..1e-3) => format!("{p:.1e}"),
+        p => figure(p),
+    }
+}

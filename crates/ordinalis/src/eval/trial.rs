@@ -1,0 +1,198 @@
+//! One data set of an experiment: its folds, and how a model does on each.
+
+use std::collections::HashMap;
+
+use rand::SeedableRng;
+use rand_chacha::ChaCha8Rng;
+use serde::{Deserialize, Serialize};
+
+use super::splits::Splits;
+use super::{CompareSettings, DataSummary};
+use crate::data::{Dataset, Grades, Votes};
+use crate::error::{Error, Result};
+use crate::evidence::{Evidence, Observed};
+use crate::message::{Notice, counted};
+use crate::metrics::{Metric, Outcomes};
+use crate::model::{Model, Settings};
+use crate::progress::Progress;
+
+/// What a model that was fitted elsewhere predicted for every item while its fold held it out.
+#[derive(Clone, Debug)]
+pub struct OutsidePredictions {
+    /// Each item's position on the scale.
+    pub positions: Vec<usize>,
+    /// The probability of each grade, one item after another.
+    pub probabilities: Option<Vec<f64>>,
+}
+
+pub(super) struct Trial<'a> {
+    pub(super) summary: DataSummary,
+    data: Dataset<'a>,
+    grades: Grades,
+    folds: Splits,
+}
+
+/// The data of one fold.
+pub(super) struct Fold {
+    /// No vote in it touches a held-out item.
+    with_votes: Dataset<'static>,
+    /// Its graded items alone, and their rows in the whole table.
+    without_votes: Dataset<'static>,
+    pub(super) graded_rows: Vec<usize>,
+    test: Dataset<'static>,
+    pub(super) test_rows: Vec<usize>,
+    /// The exact grades of `test`.
+    truth: Vec<Observed>,
+    grades: usize,
+}
+
+/// How one model did on one fold.
+#[derive(Serialize, Deserialize)]
+pub(super) struct Outcome {
+    /// In the order of [`Metric::ALL`].
+    pub(super) values: [Option<f64>; Metric::ALL.len()],
+    pub(super) warning: Option<Notice>,
+}
+
+impl<'a> Trial<'a> {
+    pub(super) fn new(
+        name: &str,
+        mut data: Dataset<'a>,
+        split_by: Option<&str>,
+        settings: &CompareSettings,
+    ) -> Result<Self> {
+        data.ensure_evidence()?;
+        let groups = split_by.map(|column| take_groups(&mut data, column)).transpose()?;
+        let blame = |error| data.items.origin().blame(error);
+        let evidence = Evidence::of(&data);
+        let Some(grades) = data.grades.clone().filter(|_| evidence.has_grades()) else {
+            return Err(blame(
+                Error::data("models are compared on held-out grades, and there are none")
+                    .with_hint("grade some of the items"),
+            ));
+        };
+        if settings.simulate_pairs.is_some() && evidence.has_votes() {
+            return Err(Error::setting("votes are either given or simulated, not both"));
+        }
+        let folds = Splits::new(&evidence, groups.as_deref(), settings.folds, settings.seed);
+        if folds.count() < settings.folds {
+            let units = counted(folds.count(), if groups.is_some() { "group" } else { "item" });
+            let fault = format!("{units} with an exact grade cannot fill {} folds", settings.folds);
+            return Err(blame(Error::data(fault).with_hints("lower --folds", "lower folds=")));
+        }
+        let tally = evidence.tally();
+        let summary = DataSummary {
+            name: name.to_owned(),
+            items: tally.items,
+            graded: tally.graded,
+            pairs: tally.pairs,
+            split_by: split_by.map(str::to_owned),
+        };
+        Ok(Self { summary, data, grades, folds })
+    }
+
+    pub(super) fn fold(&self, fold: usize, settings: &CompareSettings) -> Result<Fold> {
+        let (train_rows, test_rows) = self.folds.split(fold);
+        let (with_votes, train_rows) = match &settings.simulate_pairs {
+            None => (self.data.take(&train_rows), train_rows),
+            Some(simulation) => {
+                let mut random = ChaCha8Rng::seed_from_u64(settings.seed);
+                random.set_stream(1 + fold as u64);
+                let simulated =
+                    simulation.apply(&self.data, &self.grades, &train_rows, &mut random);
+                simulated.map_err(|error| self.data.items.origin().blame(error))?
+            }
+        };
+        let mut graded: Vec<usize> =
+            Evidence::of(&with_votes).observed.iter().map(|one| one.item as usize).collect();
+        graded.dedup();
+        let test = self.data.take(&test_rows);
+        let mut truth = Evidence::of(&test).observed;
+        truth.retain(|one| one.span.is_exact());
+        Ok(Fold {
+            without_votes: with_votes.take(&graded).with_votes(Votes::default())?,
+            graded_rows: graded.iter().map(|&item| train_rows[item]).collect(),
+            with_votes,
+            test,
+            test_rows,
+            truth,
+            grades: self.grades.scale().len(),
+        })
+    }
+
+    pub(super) fn ensure_covered_by(&self, outside: &OutsidePredictions) -> Result<()> {
+        let (items, grades) = (self.summary.items, self.grades.scale().len());
+        let covers = outside.positions.len() == items
+            && outside.positions.iter().all(|&position| position < grades)
+            && outside.probabilities.as_ref().is_none_or(|all| all.len() == items * grades);
+        if covers {
+            Ok(())
+        } else {
+            Err(Error::data("the predictions do not fit the items and the scale"))
+        }
+    }
+}
+
+impl Fold {
+    pub(super) fn fit(
+        &self,
+        settings: &Settings,
+        votes: bool,
+        progress: &Progress,
+    ) -> Result<Outcome> {
+        let train = if votes { &self.with_votes } else { &self.without_votes };
+        let model = Model::fit_with(train, settings, progress)?;
+        let predictions = model.predict_with(&self.test.items, progress)?;
+        let (positions, probabilities) = (predictions.positions()?, predictions.probabilities()?);
+        let warning = model.notices().iter().find(|notice| notice.warning).cloned();
+        Ok(Outcome {
+            values: self.measure(&positions, Some(&probabilities), |item| item)?,
+            warning,
+        })
+    }
+
+    pub(super) fn look_up(&self, outside: &OutsidePredictions) -> Result<Outcome> {
+        let OutsidePredictions { positions, probabilities } = outside;
+        let values =
+            self.measure(positions, probabilities.as_deref(), |item| self.test_rows[item])?;
+        Ok(Outcome { values, warning: None })
+    }
+
+    /// Every metric, given predictions in which a held-out item is at `row_of(item)`.
+    fn measure(
+        &self,
+        positions: &[usize],
+        probabilities: Option<&[f64]>,
+        row_of: impl Fn(usize) -> usize,
+    ) -> Result<[Option<f64>; Metric::ALL.len()]> {
+        let rows = || self.truth.iter().map(|one| row_of(one.item as usize));
+        let (truth, weights): (Vec<usize>, Vec<f64>) =
+            self.truth.iter().map(|one| (usize::from(one.span.low), one.weight)).unzip();
+        let predicted: Vec<usize> = rows().map(|row| positions[row]).collect();
+        let probabilities: Option<Vec<f64>> = probabilities.map(|all| {
+            rows().flat_map(|row| &all[row * self.grades..][..self.grades]).copied().collect()
+        });
+        let mut outcomes = Outcomes::new(&truth, Some(&weights))?.with_grades(&predicted)?;
+        if let Some(probabilities) = &probabilities {
+            outcomes = outcomes.with_probabilities(probabilities)?;
+        }
+        Ok(std::array::from_fn(|index| Metric::ALL[index].of(&outcomes).ok()))
+    }
+}
+
+/// Numbers the values of a column, which then is no longer a feature.
+fn take_groups(data: &mut Dataset, name: &str) -> Result<Vec<usize>> {
+    let column = data.items.column(name)?;
+    let mut numbers = HashMap::new();
+    let group = |row| {
+        let label = column.label(row).ok_or_else(|| {
+            let error = Error::data("the group is missing").with_hint("give every item its group");
+            data.items.origin().blame_row(row, error).in_column(name)
+        })?;
+        let next = numbers.len();
+        Ok(*numbers.entry(label).or_insert(next))
+    };
+    let groups = (0..data.items.rows()).map(group).collect::<Result<_>>()?;
+    data.items = data.items.clone().without([name])?;
+    Ok(groups)
+}

@@ -1,0 +1,167 @@
+//! All of `frank-hall` and `regression` but their learner, for bindings that bring one of their own.
+
+use serde::{Deserialize, Serialize};
+
+use super::{Predictions, Settings};
+use crate::data::{Dataset, Scale};
+use crate::decide::{CutPoints, Decide, HeldOut, decide};
+use crate::error::{Error, Result, damaged_model};
+use crate::eval::inner_folds;
+use crate::evidence::{Evidence, Observed};
+use crate::learn::{Calibration, Forecast, Learner, Repair, expected_position, rounded};
+use crate::message::Notice;
+use crate::progress::Progress;
+
+/// What the outside learner is to be fitted to.
+pub struct Lesson {
+    settings: Settings,
+    scale: Scale,
+    evidence: Evidence,
+    /// The grades again, under the class weights.
+    weighted: Vec<Observed>,
+}
+
+/// Turns an outside learner's outputs into predictions.
+#[derive(Serialize, Deserialize)]
+pub struct Wrapper {
+    scale: Scale,
+    outputs: Outputs,
+    decide: Option<Decide>,
+    cut_points: Option<CutPoints>,
+}
+
+/// What the learner gives for each item.
+#[derive(Serialize, Deserialize)]
+enum Outputs {
+    /// The chance that its grade is above each cut.
+    Chances(Repair),
+    /// Its position on the scale.
+    Position(Calibration),
+}
+
+impl Lesson {
+    /// Reads the grades and weights of `data`, whose features are not used.
+    pub fn new(data: &Dataset, settings: Settings) -> Result<Self> {
+        data.ensure_evidence()?;
+        let evidence = Evidence::of(data);
+        settings.learner.ensure_usable(&evidence)?;
+        let grades = data.grades.as_ref().ok_or_else(|| Error::data("there are no grades"))?;
+        let mut weighted = evidence.observed.clone();
+        settings.settle(&mut weighted, Some(grades.scale()))?;
+        Ok(Self { settings, scale: grades.scale().clone(), evidence, weighted })
+    }
+
+    /// The scale.
+    pub fn scale(&self) -> &Scale {
+        &self.scale
+    }
+
+    /// What there is to say about the grades.
+    pub fn notices(&self) -> Vec<Notice> {
+        self.evidence.notices(Some(&self.scale), true)
+    }
+
+    /// The row, the lowest and highest position, and the weight of each grade that counts.
+    pub fn targets(&self) -> impl Iterator<Item = (usize, usize, usize, f64)> {
+        (self.weighted.iter())
+            .map(|one| (one.item as usize, one.span.low.into(), one.span.high.into(), one.weight))
+    }
+
+    /// The rows that each further fit must hold out. There are none if nothing is tuned on them.
+    pub fn held_out(&self) -> Vec<Vec<usize>> {
+        if self.repair().is_some() && self.settings.decide != Some(Decide::Qwk) {
+            return Vec::new();
+        }
+        inner_folds(&self.evidence, self.settings.seed).into_iter().map(|(_, rows)| rows).collect()
+    }
+
+    /// Given the outputs for the `rows` of [`held_out`](Self::held_out), one row after another.
+    pub fn finish(&self, rows: &[usize], outputs: Vec<f64>) -> Result<Wrapper> {
+        let mut place = vec![None; self.evidence.items];
+        rows.iter().zip(0u32..).for_each(|(&row, at)| place[row] = Some(at));
+        let among_rows = |all: &[Observed]| -> Vec<Observed> {
+            all.iter()
+                .filter_map(|one| Some(Observed { item: place[one.item as usize]?, ..*one }))
+                .collect()
+        };
+        let grades = self.scale.len();
+        let kind = match self.repair() {
+            Some(repair) => Outputs::Chances(repair),
+            None => Outputs::Position(self.calibration(&outputs, &among_rows(&self.weighted))?),
+        };
+        let expected = kind.forecast(outputs, grades)?.map_rows(expected_position);
+        let cut_points = (self.settings.decide == Some(Decide::Qwk)).then(|| {
+            CutPoints::tune(HeldOut::all(&among_rows(&self.evidence.observed), &expected), grades)
+        });
+        let (scale, decide) = (self.scale.clone(), self.settings.decide.clone());
+        Ok(Wrapper { scale, outputs: kind, decide, cut_points })
+    }
+
+    fn repair(&self) -> Option<Repair> {
+        match &self.settings.learner {
+            Learner::FrankHall(settings) => Some(settings.repair),
+            _ => None,
+        }
+    }
+
+    fn calibration(&self, positions: &[f64], observed: &[Observed]) -> Result<Calibration> {
+        let (grades, progress) = (self.scale.len(), &Progress::default());
+        ensure_outputs(positions.iter().all(|position| position.is_finite()), "finite numbers")?;
+        if observed.is_empty() {
+            // Too few items to hold any out: every item gets the grades' shares.
+            return Calibration::fit(
+                &vec![0.0; self.evidence.items],
+                &self.weighted,
+                grades,
+                progress,
+            );
+        }
+        Calibration::fit(positions, observed, grades, progress)
+    }
+}
+
+impl Outputs {
+    fn forecast(&self, outputs: Vec<f64>, grades: usize) -> Result<Forecast> {
+        match self {
+            Self::Chances(repair) => {
+                let valid = outputs.iter().all(|chance| (0.0..=1.0).contains(chance));
+                ensure_outputs(valid && outputs.len().is_multiple_of(grades - 1), "probabilities")?;
+                Ok(repair.forecast(&outputs, grades))
+            }
+            Self::Position(calibration) => {
+                ensure_outputs(
+                    outputs.iter().all(|position| position.is_finite()),
+                    "finite numbers",
+                )?;
+                Ok(rounded(outputs, calibration))
+            }
+        }
+    }
+}
+
+fn ensure_outputs(hold: bool, expected: &str) -> Result<()> {
+    if hold {
+        Ok(())
+    } else {
+        Err(Error::data(format!("the estimator's predictions are not {expected}")))
+    }
+}
+
+impl Wrapper {
+    /// Given the learner's outputs, one item after another.
+    pub fn predict(&self, outputs: Vec<f64>) -> Result<Predictions> {
+        let forecast = self.outputs.forecast(outputs, self.scale.len())?;
+        let grades = decide(&forecast, self.decide.as_ref(), self.cut_points.as_ref());
+        Ok(Predictions::new(forecast, Some((self.scale.clone(), grades)), Vec::new()))
+    }
+
+    /// The state, for a pickle.
+    pub fn to_json(&self) -> String {
+        serde_json::to_string(self).expect("a wrapper holds only lists and structs")
+    }
+
+    /// Reads what [`to_json`](Self::to_json) wrote. Like all of a pickle, it is trusted.
+    pub fn from_json(json: &str) -> Result<Self> {
+        serde_json::from_str(json).map_err(damaged_model)
+    }
+}
