@@ -1,5 +1,7 @@
 from . import metrics as metrics
 from . import objectives as objectives
+from ._auto import OrdinalAuto as OrdinalAuto
+from ._boost import OrdinalBoost as OrdinalBoost
 from ._classifier import OrdinalClassifier as OrdinalClassifier
 from ._compare import compare as compare
 from ._comparison import Comparison as Comparison
@@ -9,6 +11,7 @@ from ._linear import OrdinalLinear as OrdinalLinear
 from ._load import load as load
 from ._margin import OrdinalMargin as OrdinalMargin
 from ._neighbors import OrdinalNeighbors as OrdinalNeighbors
+from ._net import OrdinalNet as OrdinalNet
 from ._pairs import Pairs as Pairs
 from ._regression import RoundedRegression as RoundedRegression
 from ._summary import Summary as Summary

@@ -63,6 +63,18 @@ impl Model {
         })
     }
 
+    /// One item's contributions and base score after another's.
+    fn contributions<'py>(
+        &self,
+        py: Python<'py>,
+        items: TableArg<'_>,
+        threads: usize,
+    ) -> PyResult<Bound<'py, PyArray1<f64>>> {
+        let items = items.read()?;
+        let values = pool::run(py, threads, |progress| self.0.contributions(&items, progress))?;
+        Ok(values.into_pyarray(py))
+    }
+
     fn settings(&self) -> String {
         self.0.settings().to_json()
     }

@@ -51,7 +51,7 @@ pub use eval::{
 #[doc(hidden)]
 pub use eval::{FoldOutcomes, OutsidePredictions};
 pub use learn::{
-    FrankHallSettings, Learner, LinearModel, LinearSettings, MarginLoss, MarginSettings,
+    AutoSettings, BoostSettings, Head, NetSettings, FrankHallSettings, Learner, LinearModel, LinearSettings, MarginLoss, MarginSettings,
     MulticlassSettings, NeighborsSettings, Penalty, RegressionSettings, Repair, Surrogate,
 };
 pub use message::{Caller, Notice, printable};

@@ -1,21 +1,33 @@
 //! The learners. Each is a module with settings, a fitted model, and one line in the list below.
 
+mod auto;
+mod boost;
 mod calibrate;
+mod crossfit;
+mod descent;
 mod design;
 mod encoding;
 mod folds;
 mod forecast;
 mod frank_hall;
 mod graded_rows;
+mod held_out;
 mod linear;
+mod link;
 mod margin;
 mod multiclass;
 mod neighbors;
+mod net;
 mod regression;
+mod stopping;
 mod weighted_sum;
 
 use serde::{Deserialize, Serialize};
 
+use auto::AutoModel;
+pub use auto::AutoSettings;
+use boost::BoostModel;
+pub use boost::BoostSettings;
 pub(crate) use calibrate::Calibration;
 pub(crate) use folds::Folds;
 pub(crate) use forecast::{Forecast, expected_position};
@@ -28,6 +40,8 @@ use multiclass::MulticlassModel;
 pub use multiclass::MulticlassSettings;
 use neighbors::NeighborsModel;
 pub use neighbors::NeighborsSettings;
+use net::NetModel;
+pub use net::{Head, NetSettings};
 use regression::RegressionModel;
 pub use regression::RegressionSettings;
 pub(crate) use regression::rounded;
@@ -49,6 +63,9 @@ pub(crate) struct Task<'a> {
     pub(crate) progress: &'a Progress,
 }
 
+pub(crate) fn knob(name: &str, default: f64) -> f64 {
+    std::env::var(name).map_or(default, |v| v.parse().unwrap())
+}
 impl Task<'_> {
     /// Refuses text and sparse columns, on behalf of a learner that cannot read them.
     fn refuse_sparse(&self, learner: &str) -> Result<()> {
@@ -59,6 +76,20 @@ impl Task<'_> {
         Err(Error::data(format!("the {learner} model cannot read free text or sparse data"))
             .in_column(&field.name)
             .with_hint("use the linear or the auto model, or give dense embeddings instead"))
+    }
+
+    /// Runs `work` without the items of which nothing is known.
+    fn on_known_items<T>(&self, work: impl FnOnce(&Task) -> T) -> T {
+        let known = self.evidence.known_items();
+        if known.len() == self.evidence.items {
+            drop(known);
+            return work(self);
+        }
+        work(&Task {
+            features: &self.features.take(&known),
+            evidence: &self.evidence.take(&known),
+            ..*self
+        })
     }
 
     /// Refuses votes without grades, on behalf of a learner that cannot make scores from them.
@@ -167,8 +198,14 @@ macro_rules! learners {
 }
 
 learners! {
+    /// A blend of the learners that suit the data.
+    "auto" => Auto(AutoSettings, AutoModel),
     /// Proportional odds: a score that is linear in the features.
     "linear" => Linear(LinearSettings, LinearModel),
+    /// Boosted trees on one score.
+    "boost" => Boost(BoostSettings, BoostModel),
+    /// A multilayer network.
+    "net" => Net(NetSettings, NetModel),
     /// The nearest-couples method of Tang, Pérez-Fernández and De Baets.
     "neighbors" => Neighbors(NeighborsSettings, NeighborsModel),
     /// A linear score under the all-threshold or the immediate-threshold loss.
@@ -183,7 +220,7 @@ learners! {
 
 impl Default for Learner {
     fn default() -> Self {
-        LinearSettings::default().into()
+        AutoSettings::default().into()
     }
 }
 

@@ -1,6 +1,7 @@
 //! A fitted model: schema, scale, learner and decision rule.
 
 mod class_weight;
+mod contributions;
 mod file;
 mod predictions;
 mod settings;

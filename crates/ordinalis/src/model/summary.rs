@@ -42,6 +42,12 @@ impl Section {
     }
 }
 
+impl fmt::Display for Section {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.text)
+    }
+}
+
 impl Model {
     /// Describes the model.
     pub fn summary(&self) -> Summary {

@@ -107,6 +107,16 @@ impl<T: Element> Matrix<T> {
         &mut self.storage[self.offset..][..self.rows * self.stride]
     }
 
+    /// Becomes the transpose of `other`, which must have a column for each of these rows.
+    pub(crate) fn transpose(&mut self, other: &Self) {
+        let stride = self.stride;
+        for column in 0..other.rows {
+            for (row, &value) in self.values_mut().chunks_exact_mut(stride).zip(other.row(column)) {
+                row[column] = value;
+            }
+        }
+    }
+
     /// Stores or adds a product of `a` and `b`, which must have this matrix's width.
     pub(crate) fn multiply(&mut self, product: Product, a: &Self, b: &Self) {
         assert_eq!(self.stride, b.stride);
@@ -126,6 +136,8 @@ impl<T: Element> Clone for Matrix<T> {
 pub(crate) enum Product {
     /// `C = A B`.
     Plain,
+    /// `C = A' B`.
+    Transposed,
     /// `C += A' B`, right on and below the diagonal only: half the work, for symmetric results.
     AddTransposedLower,
 }

@@ -10,6 +10,10 @@ const VARIANTS: &[&str] = &[
     r#"{"model": "linear", "penalty": "auto"}"#,
     r#"{"model": "margin", "loss": "immediate-threshold", "surrogate": "hinge"}"#,
     r#"{"model": "frank-hall", "repair": "clip", "estimator": {"model": "linear", "penalty": 0.5}}"#,
+    r#"{"model": "boost", "early_stopping": false, "n_estimators": 60, "max_depth": 2}"#,
+    r#"{"model": "net", "early_stopping": false}"#,
+    r#"{"model": "net", "head": "coral"}"#,
+    r#"{"model": "net", "head": "corn"}"#,
 ];
 
 fn learners() -> impl Iterator<Item = Settings> {

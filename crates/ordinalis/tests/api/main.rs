@@ -1,6 +1,8 @@
 //! The library as its users call it. One binary, so that it links once.
 
+mod auto;
 mod battery;
+mod boost;
 mod common;
 mod compare;
 mod decisions;

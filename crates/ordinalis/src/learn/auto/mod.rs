@@ -1,0 +1,29 @@
+//! The default: a blend of the linear model, trees and a network, weighed on held-out evidence.
+
+mod fit;
+mod model;
+
+use serde::{Deserialize, Serialize};
+
+pub(crate) use model::AutoModel;
+
+use super::{Learn, Task};
+use crate::error::Result;
+use crate::message::Notice;
+
+/// The settings of the `auto` model, which has none of its own.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct AutoSettings {}
+
+impl Learn for AutoSettings {
+    type Model = AutoModel;
+
+    fn check(&self) -> Result<()> {
+        Ok(())
+    }
+
+    fn fit(&self, task: &Task, notices: &mut Vec<Notice>) -> Result<AutoModel> {
+        fit::fit(task, notices)
+    }
+}

@@ -1,0 +1,176 @@
+//! Sums of slopes and curvatures by bin.
+//!
+//! They are integers, so they merge and subtract exactly, in any order and on any number of threads.
+
+use std::ops::{Add, AddAssign, Sub};
+
+use super::bins::Column;
+use super::page::{GROUP, Page};
+use crate::num::{reduce_chunks, vectorized};
+
+/// A slope in the high half and a curvature in the low half, so that one addition sums both.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(super) struct Sums(i64);
+
+/// What one step of each half of [`Sums`] is worth, in one round.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Units {
+    pub(super) slope: f32,
+    pub(super) curvature: f32,
+    /// The squared slope that pure noise has for each unit of curvature.
+    pub(super) noise: f32,
+}
+
+impl Sums {
+    #[inline(always)]
+    pub(super) fn slope(self) -> i32 {
+        (self.0 >> 32) as i32
+    }
+
+    #[inline(always)]
+    pub(super) fn curvature(self) -> i32 {
+        self.0 as i32
+    }
+}
+
+impl Add for Sums {
+    type Output = Self;
+
+    #[inline(always)]
+    fn add(self, other: Self) -> Self {
+        Self(self.0.wrapping_add(other.0))
+    }
+}
+
+impl AddAssign for Sums {
+    #[inline(always)]
+    fn add_assign(&mut self, other: Self) {
+        *self = *self + other;
+    }
+}
+
+impl Sub for Sums {
+    type Output = Self;
+
+    #[inline(always)]
+    fn sub(self, other: Self) -> Self {
+        Self(self.0.wrapping_sub(other.0))
+    }
+}
+
+impl Units {
+    /// The finest units in which the sum of all rows, and so of any of them, fits.
+    pub(super) fn of(slopes: &[[f32; 2]]) -> Self {
+        /// Half the range, since rounding can double a sum of small values.
+        const STEPS: f64 = 0.99 * (1 << 30) as f64;
+
+        let of_rows = |rows| {
+            vectorized(
+                #[inline(always)]
+                || totals(&slopes[rows]),
+            )
+        };
+        let add = |a: [f64; 3], b: [f64; 3]| std::array::from_fn(|index| a[index] + b[index]);
+        let [size, curvature, square] = reduce_chunks(0..slopes.len(), Page::ROWS, &of_rows, &add);
+        let unit = |total: f64| ((total / STEPS) as f32).max(1e-30);
+        let noise = (square / curvature.max(f64::MIN_POSITIVE)) as f32;
+        Self { slope: unit(size), curvature: unit(curvature), noise }
+    }
+
+    #[inline(always)]
+    pub(super) fn count(self, [slope, curvature]: [f32; 2]) -> Sums {
+        /// Adding this rounds a number to an integer, which is then the sum's lowest bits.
+        const ROUNDER: f64 = 1.5 * (1u64 << 52) as f64;
+        let steps =
+            |value: f32, unit: f32| (f64::from(value * (1.0 / unit)) + ROUNDER).to_bits() as u32;
+        Sums(
+            (u64::from(steps(slope, self.slope)) << 32
+                | u64::from(steps(curvature, self.curvature))) as i64,
+        )
+    }
+}
+
+/// The sums of the slopes' sizes, of the curvatures and of the squared slopes.
+#[inline(always)]
+fn totals(slopes: &[[f32; 2]]) -> [f64; 3] {
+    let mut lanes = [[0.0; 8]; 3];
+    let mut add = |slopes: &[[f32; 2]]| {
+        for (lane, one) in (0..8).zip(slopes) {
+            let [slope, curvature] = one.map(f64::from);
+            lanes[0][lane] += slope.abs();
+            lanes[1][lane] += curvature;
+            lanes[2][lane] += slope * slope;
+        }
+    };
+    let (whole, rest) = slopes.as_chunks::<8>();
+    for slopes in whole {
+        add(slopes);
+    }
+    add(rest);
+    lanes.map(|lanes| lanes.iter().sum())
+}
+
+/// For one column after another, and each of its bins, the sums of the rows in that bin or a lower one.
+#[derive(Clone)]
+pub(super) struct Histogram(Vec<Sums>);
+
+impl Histogram {
+    pub(super) fn new(columns: &[Column]) -> Self {
+        Self(vec![Sums::default(); columns.iter().map(Column::len).sum()])
+    }
+
+    pub(super) fn columns<'a>(&'a self, columns: &'a [Column]) -> impl Iterator<Item = &'a [Sums]> {
+        let mut rest = &self.0[..];
+        columns.iter().map_while(move |column| rest.split_off(..column.len()))
+    }
+
+    pub(super) fn combine(&mut self, other: &Self, combine: impl Fn(Sums, Sums) -> Sums) {
+        vectorized(
+            #[inline(always)]
+            || {
+                for (own, &other) in self.0.iter_mut().zip(&other.0) {
+                    *own = combine(*own, other);
+                }
+            },
+        );
+    }
+}
+
+/// Where rows are summed, with room for every value of a byte, so that no index needs a check.
+pub(super) struct Tray(Vec<[[Sums; Self::STRIDE]; GROUP]>);
+
+impl Tray {
+    /// One cache line more than is needed, or all columns would compete for the same cache sets.
+    const STRIDE: usize = 256 + 8;
+
+    pub(super) fn new(columns: &[Column]) -> Self {
+        Self(vec![[[Sums::default(); Self::STRIDE]; GROUP]; columns.len().div_ceil(GROUP)])
+    }
+
+    pub(super) fn add(&mut self, page: &Page, sums: &[Sums], rows: &[u16]) {
+        let groups = self.0.len();
+        for (group, columns) in self.0.iter_mut().enumerate() {
+            for &row in rows {
+                let (sums, bins) =
+                    (sums[usize::from(row)], &page.by_row[usize::from(row) * groups + group]);
+                for (column, &bin) in columns.iter_mut().zip(bins) {
+                    column[usize::from(bin)] += sums;
+                }
+            }
+        }
+    }
+
+    /// Makes `histogram` that of the rows added since the last call.
+    pub(super) fn empty_into(&mut self, columns: &[Column], histogram: &mut Histogram) {
+        let mut rest = &mut histogram.0[..];
+        for (column, bins) in columns.iter().zip(self.0.as_flattened_mut()) {
+            let running = rest.split_off_mut(..column.len()).expect("has room for every column");
+            let mut total = Sums::default();
+            for (running, &bin) in running.iter_mut().zip(&*bins) {
+                total += bin;
+                *running = total;
+            }
+            bins[..running.len()].fill(Sums::default());
+        }
+    }
+}

@@ -1,0 +1,171 @@
+//! The rows of each leaf of the growing tree. This is all of a tree's work that touches rows.
+
+use std::ops::{Add, Range};
+
+use rayon::prelude::*;
+
+use super::bins::Column;
+use super::histogram::{Histogram, Sums, Tray, Units};
+use super::page::Page;
+use super::tree::Split;
+use crate::num::vectorized;
+
+pub(super) struct Rows<'a> {
+    columns: &'a [Column],
+    /// One for each thread. Sums are exact, so their number changes no result.
+    shares: Vec<Share<'a>>,
+}
+
+/// Which rows a tree is grown on.
+#[derive(Clone, Copy)]
+pub(super) struct Sample {
+    pub(super) key: u32,
+    pub(super) share: f64,
+}
+
+/// The pages of one thread, and its room to work.
+struct Share<'a> {
+    pages: Vec<PageRows<'a>>,
+    tray: Tray,
+    histogram: Histogram,
+    spare: Vec<u16>,
+}
+
+struct PageRows<'a> {
+    page: &'a Page,
+    first: usize,
+    sums: Vec<Sums>,
+    /// Each leaf's rows lie together, in rising order.
+    order: Vec<u16>,
+    leaves: Vec<Range<usize>>,
+}
+
+impl<'a> Rows<'a> {
+    pub(super) fn new(columns: &'a [Column], pages: &'a [Page], threads: usize) -> Self {
+        let count = threads.clamp(1, pages.len().div_ceil(2));
+        let share = |index: usize| Share {
+            pages: (index * pages.len() / count..(index + 1) * pages.len() / count)
+                .map(|page| PageRows::new(&pages[page], page * Page::ROWS))
+                .collect(),
+            tray: Tray::new(columns),
+            histogram: Histogram::new(columns),
+            spare: vec![0; pages[0].rows],
+        };
+        Self { columns, shares: (0..count).map(share).collect() }
+    }
+
+    /// Puts a sample of the rows into leaf 0, and writes its histogram.
+    pub(super) fn start(
+        &mut self,
+        slopes: &[[f32; 2]],
+        units: Units,
+        sample: Sample,
+        root: &mut Histogram,
+    ) {
+        self.change(|page, _| page.start(slopes, units, sample), Some((0, root)));
+    }
+
+    /// Makes a split, and writes the histogram of the leaf that is asked for.
+    pub(super) fn split(&mut self, split: &Split, wanted: Option<(usize, &mut Histogram)>) {
+        let passes = split.test.mask(&const { every_byte() });
+        self.change(|page, spare| page.split(split, &passes, spare), wanted);
+    }
+
+    pub(super) fn count(&self, leaf: usize) -> u32 {
+        let pages = self.shares.iter().flat_map(|share| &share.pages);
+        pages.map(|page| page.leaves[leaf].len() as u32).sum()
+    }
+
+    fn change(
+        &mut self,
+        change: impl Fn(&mut PageRows, &mut [u16]) + Sync,
+        wanted: Option<(usize, &mut Histogram)>,
+    ) {
+        let leaf = wanted.as_ref().map(|(leaf, _)| *leaf);
+        let parts = self.shares.par_iter_mut().filter_map(|share| {
+            for page in &mut share.pages {
+                change(page, &mut share.spare);
+                if let Some(leaf) = leaf {
+                    share.tray.add(page.page, &page.sums, &page.order[page.leaves[leaf].clone()]);
+                }
+            }
+            leaf?;
+            share.tray.empty_into(self.columns, &mut share.histogram);
+            Some(&mut share.histogram)
+        });
+        let whole = parts.reduce_with(|first, second| {
+            first.combine(second, Add::add);
+            first
+        });
+        if let (Some(whole), Some((_, wanted))) = (whole, wanted) {
+            std::mem::swap(whole, wanted);
+        }
+    }
+}
+
+impl<'a> PageRows<'a> {
+    fn new(page: &'a Page, first: usize) -> Self {
+        let (sums, order) = (vec![Sums::default(); page.rows], vec![0; page.rows]);
+        Self { page, first, sums, order, leaves: Vec::new() }
+    }
+
+    fn start(&mut self, slopes: &[[f32; 2]], units: Units, sample: Sample) {
+        vectorized(
+            #[inline(always)]
+            || {
+                let rows = (self.first as u32..self.first as u32 + self.page.rows as u32)
+                    .zip(&slopes[self.first..]);
+                for (sums, (row, &slopes)) in self.sums.iter_mut().zip(rows) {
+                    let counted = units.count(slopes);
+                    *sums = if sample.has(row) { counted } else { Sums::default() };
+                }
+            },
+        );
+        // A row with nothing to say, such as one that is held out, is in no leaf.
+        let mut count = 0;
+        for (row, &sums) in self.sums.iter().enumerate() {
+            self.order[count] = row as u16;
+            count += usize::from(sums != Sums::default());
+        }
+        self.leaves.clear();
+        self.leaves.push(0..count);
+    }
+
+    fn split(&mut self, split: &Split, passes: &[u8; 256], spare: &mut [u16]) {
+        let leaf = &mut self.leaves[usize::from(split.leaf)];
+        let (rows, bins) = (&mut self.order[leaf.clone()], self.page.column(split.column));
+        // Each row is written to both sides and one of them advances: no branch to mispredict.
+        let mut moved = 0;
+        for index in 0..rows.len() {
+            let row = rows[index];
+            (rows[index - moved], spare[moved]) = (row, row);
+            moved += usize::from(passes[usize::from(bins[usize::from(row)])] & 1);
+        }
+        let stayed = rows.len() - moved;
+        rows[stayed..].copy_from_slice(&spare[..moved]);
+        let new_leaf = leaf.end - moved..leaf.end;
+        leaf.end = new_leaf.start;
+        self.leaves.push(new_leaf);
+    }
+}
+
+impl Sample {
+    /// Decided by a hash of the key and the row, so that no thread depends on another's draws.
+    #[inline(always)]
+    fn has(self, row: u32) -> bool {
+        let mut hash = row ^ self.key;
+        for factor in [0x85EB_CA6B, 0xC2B2_AE35] {
+            hash = (hash ^ (hash >> 15)).wrapping_mul(factor);
+        }
+        hash <= (self.share * f64::from(u32::MAX)) as u32
+    }
+}
+
+const fn every_byte() -> [u8; 256] {
+    let (mut bytes, mut byte) = ([0; 256], 0);
+    while byte < 256 {
+        bytes[byte] = byte as u8;
+        byte += 1;
+    }
+    bytes
+}

@@ -1,0 +1,114 @@
+//! One tree, as the flat list of the splits that made it.
+
+use serde::{Deserialize, Serialize};
+
+use super::page::{BLOCK, Page};
+use crate::error::{Result, ensure_intact};
+use crate::num::vectorized;
+
+/// Leaves are numbered in one byte.
+pub(super) const MAX_LEAVES: usize = 256;
+
+/// Every row starts in leaf 0. Split `i` moves the rows of its leaf that pass its test to leaf `i + 1`.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(super) struct Tree {
+    pub(super) splits: Vec<Split>,
+    /// What each leaf adds to the score.
+    pub(super) values: Vec<f32>,
+    /// How many training rows each leaf had.
+    pub(super) rows: Vec<u32>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(into = "(u8, usize, Test)", from = "(u8, usize, Test)")]
+pub(super) struct Split {
+    pub(super) leaf: u8,
+    pub(super) column: usize,
+    pub(super) test: Test,
+}
+
+/// Which bins pass.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(super) enum Test {
+    Above(u8),
+    AboveOrMissing(u8),
+    Among(Vec<u8>),
+}
+
+impl Test {
+    /// All ones for each bin that passes, and zero for the others.
+    #[inline(always)]
+    pub(super) fn mask<const N: usize>(&self, bins: &[u8; N]) -> [u8; N] {
+        let mut mask = [0; N];
+        match self {
+            Self::Above(last) => mark(&mut mask, bins, |bin| bin > *last),
+            Self::AboveOrMissing(last) => mark(&mut mask, bins, |bin| (bin > *last) | (bin == 0)),
+            Self::Among(chosen) => {
+                for &one in chosen {
+                    mark(&mut mask, bins, |bin| bin == one);
+                }
+            }
+        }
+        mask
+    }
+}
+
+#[inline(always)]
+fn mark<const N: usize>(mask: &mut [u8; N], bins: &[u8; N], passes: impl Fn(u8) -> bool) {
+    for (mask, &bin) in mask.iter_mut().zip(bins) {
+        *mask |= if passes(bin) { u8::MAX } else { 0 };
+    }
+}
+
+impl Tree {
+    /// Adds each row's leaf value to its score.
+    ///
+    /// Every row meets every split. That is more tests than a walk from the root, but a whole block
+    /// takes each in a few instructions, with no branch to mispredict.
+    pub(super) fn add_to(&self, page: &Page, scores: &mut [f64]) {
+        vectorized(
+            #[inline(always)]
+            || {
+                for (block, scores) in scores.chunks_mut(BLOCK).enumerate() {
+                    let mut leaves = [0u8; BLOCK];
+                    for (index, split) in self.splits.iter().enumerate() {
+                        let mask = split.test.mask(page.block(split.column, block));
+                        let change = split.leaf ^ (index + 1) as u8;
+                        for (leaf, passes) in leaves.iter_mut().zip(mask) {
+                            *leaf ^= passes & if *leaf == split.leaf { change } else { 0 };
+                        }
+                    }
+                    for (score, leaf) in scores.iter_mut().zip(leaves) {
+                        *score += f64::from(self.values[usize::from(leaf)]);
+                    }
+                }
+            },
+        );
+    }
+
+    pub(super) fn validate(&self, columns: usize) -> Result<()> {
+        let leaves = self.splits.len() + 1;
+        let exists = |(index, split): (usize, &Split)| {
+            usize::from(split.leaf) <= index && split.column < columns
+        };
+        let whole = leaves <= MAX_LEAVES
+            && [self.values.len(), self.rows.len()] == [leaves; 2]
+            && self.splits.iter().enumerate().all(exists)
+            && self.values.iter().all(|value| value.is_finite())
+            && !self.rows.contains(&0);
+        ensure_intact(whole, "one of its trees is not whole")
+    }
+}
+
+impl From<Split> for (u8, usize, Test) {
+    fn from(Split { leaf, column, test }: Split) -> Self {
+        (leaf, column, test)
+    }
+}
+
+impl From<(u8, usize, Test)> for Split {
+    fn from((leaf, column, test): (u8, usize, Test)) -> Self {
+        Self { leaf, column, test }
+    }
+}

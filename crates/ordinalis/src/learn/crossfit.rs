@@ -1,0 +1,106 @@
+//! One score from the fits of several folds: their mean, calibrated on what each held out.
+
+use super::descent::Descent;
+use super::held_out::HeldOut;
+use super::link::ScoreLink;
+use super::stopping::{Schedule, Stopped, Trainee};
+use crate::error::Result;
+use crate::evidence::VoteModel;
+use crate::num::sum;
+use crate::progress::Progress;
+
+/// How to combine the fits as they were kept.
+pub(super) struct Crossed {
+    /// The score is `offset` plus each fit's score times its weight.
+    pub(super) weights: Vec<f64>,
+    pub(super) offset: f64,
+    pub(super) link: ScoreLink,
+    /// The held-out items' scores, in the same units.
+    pub(super) held_out: Vec<f64>,
+    pub(super) stopped: Stopped,
+}
+
+/// Trains one fit for each fold, for as long as that helps the held-out evidence.
+pub(super) fn train<'a>(
+    trainees: &mut [impl Trainee + AsMut<Descent<'a>>],
+    judge: &HeldOut,
+    schedule: Schedule,
+    progress: &Progress,
+) -> Result<Crossed> {
+    let mut trial = None;
+    let (stopped, pooled) = schedule.run(trainees, progress, |trainees| {
+        let scores: Vec<_> = trainees.iter_mut().map(|one| &one.as_mut().scores[..]).collect();
+        let pooled = Pooled::new(&scores, judge);
+        let next = judge.try_scores(&pooled.held_out, trial.as_ref(), progress)?;
+        let trial = trial.insert(next);
+        if super::knob("TRACE", 0.0) > 0.0 {
+            eprintln!("{:.2} {:?} rho {:.3}", trial.loss(), trial.votes(), pooled.agreement);
+        }
+        if super::knob("ADOPT", 0.0) > 0.0
+            && let Some(votes) = trial.votes()
+        {
+            for (trainee, standard) in trainees.iter_mut().zip(&pooled.standards) {
+                trainee
+                    .as_mut()
+                    .adopt(VoteModel { sharpness: votes.sharpness * standard.scale, ..votes });
+            }
+        }
+        Ok((trial.loss(), pooled))
+    })?;
+    let Pooled { standards, held_out, agreement } = pooled;
+    let (slope, link) = judge.calibrate(&held_out, progress)?;
+    // The mean has one fit's covariance with the truth but less variance, so its slope is steeper.
+    let weight = slope / agreement.max(0.5).powf(super::knob("RHO", 1.0)) / trainees.len() as f64;
+    Ok(Crossed {
+        weights: standards.iter().map(|one| weight * one.scale).collect(),
+        offset: -standards.iter().map(|one| weight * one.scale * one.centre).sum::<f64>(),
+        link,
+        held_out: held_out.iter().map(|score| slope * score).collect(),
+        stopped,
+    })
+}
+
+/// The scores of each fold's fit on one scale.
+pub(super) struct Pooled {
+    standards: Vec<Standard>,
+    /// Each held-out item's standardised score under the fit that did not see it.
+    pub(super) held_out: Vec<f64>,
+    /// The variance of the fits' mean score, as a share of one fit's.
+    agreement: f64,
+}
+
+impl Pooled {
+    /// `scores` has every item's score under each fold's fit.
+    pub(super) fn new(scores: &[&[f64]], judge: &HeldOut) -> Self {
+        let standards: Vec<_> = scores.iter().map(|scores| Standard::of(scores)).collect();
+        let score = |fold: usize, item: usize| standards[fold].apply(scores[fold][item]);
+        let (folds, items) = (scores.len(), scores[0].len());
+        let mean = |item| (0..folds).map(|fold| score(fold, item)).sum::<f64>() / folds as f64;
+        let agreement = (0..items).map(|item| mean(item).powi(2)).sum::<f64>() / items as f64;
+        let held_out = judge.items().map(|(item, fold)| score(fold, item)).collect();
+        Self { standards, held_out, agreement }
+    }
+}
+
+/// The mean of some scores, and the inverse of their spread or zero if they have none.
+#[derive(Clone, Copy)]
+pub(super) struct Standard {
+    pub(super) centre: f64,
+    pub(super) scale: f64,
+}
+
+impl Standard {
+    pub(super) fn of(scores: &[f64]) -> Self {
+        let count = scores.len() as f64;
+        let centre = sum(scores) / count;
+        let spread = (scores.iter().map(|s| (s - centre).powi(2)).sum::<f64>() / count).sqrt();
+        Self {
+            centre,
+            scale: if spread > 1e-6 * centre.abs() + 1e-12 { 1.0 / spread } else { 0.0 },
+        }
+    }
+
+    pub(super) fn apply(self, score: f64) -> f64 {
+        (score - self.centre) * self.scale
+    }
+}

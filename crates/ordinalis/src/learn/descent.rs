@@ -1,0 +1,52 @@
+//! Every item's score while trees or a network learn it, and the derivatives that they follow.
+
+use crate::error::Result;
+use crate::evidence::{Likelihood, Parameters, Slopes, VoteModel};
+use crate::progress::Progress;
+
+use super::link::ScoreLink;
+
+pub(super) struct Descent<'a> {
+    pub(super) scores: Vec<f64>,
+    likelihood: &'a Likelihood<'a>,
+    parameters: Parameters,
+    slopes: Slopes<'a>,
+    adopted: Option<VoteModel>,
+}
+
+impl<'a> Descent<'a> {
+    pub(super) fn new(likelihood: &'a Likelihood<'a>, items: usize) -> Self {
+        let (parameters, slopes) = (likelihood.initial(), Slopes::new(likelihood, items));
+        Self { scores: vec![0.0; items], likelihood, parameters, slopes, adopted: None }
+    }
+
+    /// Each item's score, and the loss's slope and curvature there.
+    pub(super) fn slopes(&mut self) -> (&[f64], &[[f32; 2]]) {
+        self.slopes.update(&self.scores, &self.parameters);
+        (&self.scores, &self.slopes.by_item)
+    }
+
+    /// Moves the thresholds and the vote parameters by this many Newton steps.
+    pub(super) fn refit(&mut self, steps: usize, progress: &Progress) -> Result<()> {
+        self.parameters = self.likelihood.refit(&self.scores, &self.parameters, steps, progress)?;
+        if let Some(votes) = self.adopted {
+            self.parameters.votes = votes;
+        }
+        Ok(())
+    }
+
+    pub(super) fn adopt(&mut self, votes: VoteModel) {
+        self.adopted = Some(votes);
+        self.parameters.votes = votes;
+    }
+
+    /// The parameters that fit the present scores best.
+    pub(super) fn finish(mut self, has_votes: bool, progress: &Progress) -> Result<ScoreLink> {
+        self.refit(20, progress)?;
+        let Parameters { thresholds, votes } = self.parameters;
+        Ok(ScoreLink {
+            cumulative: self.likelihood.cumulative(thresholds),
+            votes: has_votes.then_some(votes),
+        })
+    }
+}

@@ -1,0 +1,142 @@
+//! The cumulative head: one output, which is the score of the shared likelihood.
+//!
+//! A vote ties two items' scores together, which a minibatch cannot see. So each epoch minimises a
+//! parabola for each item, taken from the whole likelihood at the epoch's start.
+
+use std::slice;
+
+use super::NetSettings;
+use super::adam::{Adam, Examples};
+use super::model::{NetModel, Output};
+use super::network::Network;
+use super::outputs::add_scores;
+use super::settings::Plan;
+use crate::error::Result;
+use crate::evidence::{Evidence, Likelihood};
+use crate::learn::descent::Descent;
+use crate::learn::design::Design;
+use crate::learn::held_out::{HeldOut, Tested};
+use crate::learn::stopping::Trainee;
+use crate::learn::{Task, crossfit};
+use crate::message::Notice;
+use crate::progress::Progress;
+
+pub(super) fn on_every_row(
+    settings: &NetSettings,
+    task: &Task,
+    notices: &mut Vec<Notice>,
+) -> Result<NetModel> {
+    let plan = settings.plan(task)?;
+    let design = Design::new(&plan.encoding, task.features);
+    let likelihood = Likelihood::new(task.evidence, settings.votes());
+    let mut fit = Fit::new(&plan, &design, task.evidence, &likelihood, 0);
+    plan.schedule.run_to_limit(&mut fit, task.progress)?;
+    notices.extend(task.evidence.reversal(&fit.descent.scores));
+    let link = fit.descent.finish(task.evidence.has_votes(), task.progress)?;
+    let (networks, epochs) = (vec![fit.kept], plan.schedule.limit);
+    Ok(NetModel {
+        output: Output::Cumulative { offset: 0.0, link },
+        epochs,
+        encoding: plan.encoding,
+        networks,
+    })
+}
+
+pub(in crate::learn) fn on_folds(
+    settings: &NetSettings,
+    task: &Task,
+    judge: &HeldOut,
+) -> Result<Tested<NetModel>> {
+    let plan = settings.plan(task)?;
+    let design = Design::new(&plan.encoding, task.features);
+    let evidence = judge.folds.training(task.evidence);
+    let likelihoods: Vec<_> =
+        evidence.iter().map(|one| Likelihood::new(one, settings.votes())).collect();
+    let fit = |fold: usize| Fit::new(&plan, &design, &evidence[fold], &likelihoods[fold], fold);
+    let mut fits: Vec<_> = (0..evidence.len()).map(fit).collect();
+    let crossed = crossfit::train(&mut fits, judge, plan.schedule, task.progress)?;
+    let weighted = |(mut fit, &weight): (Fit, &f64)| {
+        let last = fit.kept.last_mut();
+        last.weights
+            .values_mut()
+            .iter_mut()
+            .chain(&mut last.bias)
+            .for_each(|value| *value *= weight as f32);
+        fit.kept
+    };
+    let networks = fits.into_iter().zip(&crossed.weights).map(weighted).collect();
+    let output = Output::Cumulative { offset: crossed.offset, link: crossed.link };
+    let model =
+        NetModel { output, epochs: crossed.stopped.steps, encoding: plan.encoding, networks };
+    Ok(Tested { model, held_out: crossed.held_out })
+}
+
+struct Fit<'a> {
+    design: &'a Design<'a>,
+    descent: Descent<'a>,
+    adam: Adam<'a>,
+    kept: Network,
+}
+
+impl<'a> Fit<'a> {
+    fn new(
+        plan: &'a Plan,
+        design: &'a Design,
+        evidence: &Evidence,
+        likelihood: &'a Likelihood,
+        fold: usize,
+    ) -> Self {
+        let adam = Adam::new(plan, design, evidence.known_items(), fold);
+        Self {
+            design,
+            descent: Descent::new(likelihood, evidence.items),
+            kept: adam.steady.clone(),
+            adam,
+        }
+    }
+}
+
+impl Trainee for Fit<'_> {
+    fn train(&mut self, epochs: usize, progress: &Progress) -> Result<()> {
+        for _ in 0..epochs {
+            let (scores, slopes) = self.descent.slopes();
+            self.adam.epoch(&Parabolas { scores, slopes }, progress)?;
+            self.descent.scores.fill(0.0);
+            add_scores(
+                slice::from_ref(&self.adam.steady),
+                self.design,
+                &mut self.descent.scores,
+                progress,
+            )?;
+            self.descent.refit(1, progress)?;
+        }
+        Ok(())
+    }
+
+    fn keep(&mut self) {
+        self.kept = self.adam.steady.clone();
+    }
+}
+
+impl<'a> AsMut<Descent<'a>> for Fit<'a> {
+    fn as_mut(&mut self) -> &mut Descent<'a> {
+        &mut self.descent
+    }
+}
+
+/// Each item's slope and curvature at its score.
+struct Parabolas<'a> {
+    scores: &'a [f64],
+    slopes: &'a [[f32; 2]],
+}
+
+impl Examples for Parabolas<'_> {
+    fn item(&self, example: usize) -> usize {
+        example
+    }
+
+    fn error(&self, item: usize, outputs: &[f32], errors: &mut [f32]) {
+        let [slope, curvature] = self.slopes[item];
+        errors[0] = slope + curvature * (outputs[0] - self.scores[item] as f32);
+    }
+}

@@ -1,0 +1,117 @@
+//! Fitted networks.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use super::network::Network;
+use super::outputs::add_scores;
+use super::{Head, binary};
+use crate::data::{Features, Scale, Schema};
+use crate::error::{Result, ensure_intact};
+use crate::learn::design::Design;
+use crate::learn::encoding::Encoding;
+use crate::learn::link::{LinkSummary, ScoreLink};
+use crate::learn::{Forecast, Predict};
+use crate::message::counted;
+use crate::model::Section;
+use crate::progress::Progress;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct NetModel {
+    pub(super) output: Output,
+    pub(super) epochs: usize,
+    pub(super) encoding: Encoding,
+    /// One for each fold.
+    pub(super) networks: Vec<Network>,
+}
+
+/// What the networks' outputs mean.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(super) enum Output {
+    /// The score is `offset` plus each network's output.
+    Cumulative {
+        offset: f64,
+        link: ScoreLink,
+    },
+    Coral,
+    Corn,
+}
+
+impl Predict for NetModel {
+    fn forecast(&self, features: &Features, progress: &Progress) -> Result<Forecast> {
+        let design = Design::new(&self.encoding, features);
+        match &self.output {
+            Output::Cumulative { offset, link } => {
+                let mut scores = vec![*offset; features.rows];
+                add_scores(&self.networks, &design, &mut scores, progress)?;
+                Ok(link.forecast(scores))
+            }
+            Output::Coral => binary::forecast(Head::Coral, &self.networks, &design, progress),
+            Output::Corn => binary::forecast(Head::Corn, &self.networks, &design, progress),
+        }
+    }
+
+    fn validate(&self, schema: &Schema, grades: usize) -> Result<()> {
+        self.encoding.validate(schema)?;
+        let outputs = match &self.output {
+            Output::Cumulative { link, .. } => {
+                link.cumulative.validate(grades).map(|()| Some(1))?
+            }
+            Output::Coral | Output::Corn => grades.checked_sub(1),
+        };
+        let widths = self.networks.first().map(Network::widths).unwrap_or_default();
+        let is_chain = |network: &Network| {
+            network.widths() == widths
+                && network
+                    .layers
+                    .iter()
+                    .zip(&widths)
+                    .all(|(layer, &inputs)| layer.weights.rows() == inputs)
+        };
+        let fits = widths.first() == Some(&self.encoding.terms.len())
+            && widths.last().copied() == outputs
+            && self.networks.iter().all(is_chain);
+        ensure_intact(fits, "its layers do not fit together")
+    }
+
+    fn summary(&self, _: &Schema, scale: Option<&Scale>) -> Section {
+        let (head, link) = match &self.output {
+            Output::Cumulative { link, .. } => ("cumulative", Some(link.summary(scale))),
+            Output::Coral => ("coral", None),
+            Output::Corn => ("corn", None),
+        };
+        Section::new(&NetSummary {
+            head,
+            widths: self.networks[0].widths(),
+            networks: self.networks.len(),
+            epochs: self.epochs,
+            link,
+        })
+    }
+}
+
+#[derive(Serialize)]
+struct NetSummary {
+    head: &'static str,
+    widths: Vec<usize>,
+    networks: usize,
+    epochs: usize,
+    #[serde(flatten)]
+    link: Option<LinkSummary>,
+}
+
+impl fmt::Display for NetSummary {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let widths: Vec<_> = self.widths.iter().map(usize::to_string).collect();
+        writeln!(f, "Layers:  {}, with a {} head", widths.join(" > "), self.head)?;
+        writeln!(
+            f,
+            "Fit:     {} after {}",
+            counted(self.networks, "network"),
+            counted(self.epochs, "epoch")
+        )?;
+        self.link.as_ref().map_or(Ok(()), |link| link.fmt(f))
+    }
+}

@@ -1,0 +1,51 @@
+//! Networks applied to every row.
+
+use rayon::prelude::*;
+
+use super::network::{Network, Pass};
+use crate::error::Result;
+use crate::learn::design::Design;
+use crate::progress::Progress;
+
+/// Sums, over networks of one shape, what `add(outputs, results)` adds to each row's results.
+pub(super) fn add_outputs(
+    networks: &[Network],
+    design: &Design,
+    results: &mut [f64],
+    progress: &Progress,
+    add: impl Fn(&[f32], &mut [f64]) + Sync,
+) -> Result<()> {
+    const CHUNK: usize = 16 * Design::BLOCK;
+
+    let (Some(first), Some(width)) = (networks.first(), results.len().checked_div(design.rows()))
+    else {
+        return Ok(());
+    };
+    let widths = first.widths();
+    results.par_chunks_mut(CHUNK * width).enumerate().try_for_each(|(chunk, results)| {
+        let mut pass = Pass::new(&widths, Design::BLOCK.min(design.rows()));
+        let rows = chunk * CHUNK..chunk * CHUNK + results.len() / width;
+        for (rows, results) in Design::blocks(rows).zip(results.chunks_mut(Design::BLOCK * width)) {
+            pass.read(design, rows);
+            for network in networks {
+                let outputs = pass.forward(network);
+                for (row, results) in results.chunks_exact_mut(width).enumerate() {
+                    add(&outputs.row(row)[..widths[widths.len() - 1]], results);
+                }
+            }
+        }
+        progress.check()
+    })
+}
+
+/// Adds the one output of each network to each row's score.
+pub(super) fn add_scores(
+    networks: &[Network],
+    design: &Design,
+    scores: &mut [f64],
+    progress: &Progress,
+) -> Result<()> {
+    add_outputs(networks, design, scores, progress, |outputs, score| {
+        score[0] += f64::from(outputs[0])
+    })
+}
