@@ -49,7 +49,7 @@ class OrdinalBoost(OrdinalEstimator):
         How sharply votes follow a gap in score. The default is to fit it.
     lapse : float, optional
         The share of votes that are guesses. The default is to fit it.
-    grades, decide, categorical, random_state, n_jobs
+    grades, decide, class_weight, categorical, text, random_state, n_jobs
         See `OrdinalEstimator`.
 
     Examples
@@ -92,12 +92,15 @@ class OrdinalBoost(OrdinalEstimator):
         items = self._read(X)
         return self._model.contributions(items, self._threads()).reshape(-1, self.n_features_in_ + 1)
 
-    def _own_settings(self, columns: Sequence[str]) -> dict[str, Any]:
+    def _parameters(self, columns: Sequence[str]) -> dict[str, Any]:
+        return super()._parameters(columns) | {"monotone": self._directions(columns)}
+
+    def _directions(self, columns: Sequence[str]) -> dict[str, int]:
         if self.monotone is None:
             return {}
         if isinstance(self.monotone, Mapping):
             names = column_names(list(self.monotone), columns, "monotone")
-            return {"monotone": dict(zip(names, self.monotone.values(), strict=True))}
+            return dict(zip(names, self.monotone.values(), strict=True))
         if len(self.monotone) != len(columns):
             raise ValueError(f"monotone has {len(self.monotone)} entries, but X has {len(columns)} columns")
-        return {"monotone": {name: sign for name, sign in zip(columns, self.monotone, strict=True) if sign}}
+        return {name: sign for name, sign in zip(columns, self.monotone, strict=True) if sign}

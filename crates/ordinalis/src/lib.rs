@@ -51,8 +51,9 @@ pub use eval::{
 #[doc(hidden)]
 pub use eval::{FoldOutcomes, OutsidePredictions};
 pub use learn::{
-    AutoSettings, BoostSettings, Head, NetSettings, FrankHallSettings, Learner, LinearModel, LinearSettings, MarginLoss, MarginSettings,
-    MulticlassSettings, NeighborsSettings, Penalty, RegressionSettings, Repair, Surrogate,
+    AutoSettings, BoostSettings, FrankHallSettings, Head, Learner, LinearModel, LinearSettings,
+    MarginLoss, MarginSettings, MulticlassSettings, NeighborsSettings, NetSettings, Penalty,
+    RegressionSettings, Repair, Surrogate,
 };
 pub use message::{Caller, Notice, printable};
 #[doc(hidden)]

@@ -118,6 +118,7 @@ impl<'a> Column<'a> {
                 levels: levels.clone(),
                 codes: rows.iter().map(|&row| codes[row]).collect(),
             }),
+            Cells::Sparse(all) => Cells::Sparse(all.take(rows.iter().copied())),
         };
         Column { name: self.name.clone(), cells }
     }

@@ -94,11 +94,14 @@ impl<'a> Dataset<'a> {
 
     /// A copy of some different rows, numbered anew. A pair is kept only if both of its items are.
     pub(crate) fn take(&self, rows: &[usize]) -> Dataset<'static> {
+        let mut number_of = vec![None; self.items.rows()];
+        rows.iter().enumerate().for_each(|(number, &row)| number_of[row] = Some(number));
         Dataset {
             items: self.items.take(rows),
             grades: self.grades.as_ref().map(|grades| grades.take(rows)),
             weights: self.weights.as_ref().map(|all| rows.iter().map(|&row| all[row]).collect()),
-            votes: self.votes.take(rows),
+            votes: self.votes.take(&number_of),
+            ratings: self.ratings.as_ref().map(|ratings| ratings.take(&number_of)),
         }
     }
 

@@ -58,6 +58,13 @@ impl Ratings {
         numeric_scale(&borrowed.collect::<Vec<_>>())
     }
 
+    /// The ratings of the items that have a new number.
+    pub(super) fn take(&self, number_of: &[Option<usize>]) -> Self {
+        let renumber = |one: &Rating| Some(Rating { item: number_of[one.item]?, ..*one });
+        let given = self.given.iter().filter_map(renumber).collect();
+        Self { scale: self.scale.clone(), given, raters: self.raters.clone() }
+    }
+
     /// How many ratings there are, with their counts.
     pub fn count(&self) -> f64 {
         self.given.iter().map(|rating| rating.count).sum()

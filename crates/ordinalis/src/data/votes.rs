@@ -114,18 +114,15 @@ impl Votes {
         Ok(Self { raters, ..self })
     }
 
-    /// The pairs among some rows, which are numbered anew.
-    pub(super) fn take(&self, rows: &[usize]) -> Self {
-        let mut numbers = vec![None; rows.iter().max().map_or(0, |last| last + 1)];
-        rows.iter().enumerate().for_each(|(number, &row)| numbers[row] = Some(number));
+    /// The pairs whose items both have a new number.
+    pub(super) fn take(&self, number_of: &[Option<usize>]) -> Self {
         let renumber = |pair: &Vote| {
-            Some(Vote {
-                left: (*numbers.get(pair.left)?)?,
-                right: (*numbers.get(pair.right)?)?,
-                ..*pair
-            })
+            Some(Vote { left: number_of[pair.left]?, right: number_of[pair.right]?, ..*pair })
         };
-        Self { pairs: self.pairs.iter().filter_map(renumber).collect() }
+        Self {
+            pairs: self.pairs.iter().filter_map(renumber).collect(),
+            raters: self.raters.clone(),
+        }
     }
 
     /// The pairs, in the order given.

@@ -29,7 +29,6 @@ pub use auto::AutoSettings;
 use boost::BoostModel;
 pub use boost::BoostSettings;
 pub(crate) use calibrate::Calibration;
-pub(crate) use folds::Folds;
 pub(crate) use forecast::{Forecast, expected_position};
 use frank_hall::FrankHallModel;
 pub use frank_hall::{FrankHallSettings, Repair};

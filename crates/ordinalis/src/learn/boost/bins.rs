@@ -47,6 +47,7 @@ pub(super) fn columns(features: &Features, max_bins: usize) -> Vec<Column> {
         let bins = match values {
             Feature::Number(numbers) => Vec::from_iter(edges(numbers, &sample, max_bins)),
             Feature::Category { codes, levels } => commonest_levels(codes, *levels),
+            Feature::Sparse(_) => Vec::new(),
         };
         bins.into_iter().map(move |bins| Column { feature, bins })
     };

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::{NetModel, binary, cumulative};
-use crate::error::{Result, ensure_setting};
+use crate::error::{Error, Result, ensure_setting};
 use crate::evidence::VoteSettings;
 use crate::learn::encoding::{Encoding, Levels};
 use crate::learn::held_out::fit_on_folds;
@@ -139,6 +139,10 @@ impl Learn for NetSettings {
         self.votes().check()
     }
 
+    fn takes_votes(&self) -> bool {
+        self.head == Head::Cumulative
+    }
+
     fn fit(&self, task: &Task, notices: &mut Vec<Notice>) -> Result<NetModel> {
         task.refuse_sparse("net")?;
         match (self.head, self.early_stopping) {
@@ -151,11 +155,10 @@ impl Learn for NetSettings {
                 task.on_known_items(|task| cumulative::on_every_row(self, task, notices))
             }
             (Head::Coral | Head::Corn, _) => {
-                task.require_exact_grades(if self.head == Head::Coral {
-                    "CORAL net"
-                } else {
-                    "CORN net"
-                })?;
+                if task.evidence.observed.iter().any(|one| !one.span.is_exact()) {
+                    return Err(Error::setting("CORAL and CORN cannot learn from intervals")
+                        .with_hint("use the cumulative head"));
+                }
                 task.on_known_items(|task| binary::fit(self, task))
             }
         }
