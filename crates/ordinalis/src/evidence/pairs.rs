@@ -77,8 +77,10 @@ impl Pairs {
     /// then swallow real differences, so it takes both sides winning, and either pairs that were shown
     /// both ways or a log of raters' votes in which no item keeps to one side.
     pub(super) fn look_shuffled(&self, items: usize) -> bool {
+        const FEWEST_VOTES: f64 = 20.0;
+
         let [left, right] = [0, 1].map(|side| self.counts[side].iter().sum::<f64>());
-        if left.min(right) <= 0.1 * (left + right) {
+        if left + right < FEWEST_VOTES || left.min(right) <= 0.1 * (left + right) {
             return false;
         }
         // By other item: the last item that met it from the left, and from the right.

@@ -2,14 +2,16 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::encoding::{Encoding, Part, Term};
-use super::linear::Solver;
-use super::{Forecast, Penalty};
-use crate::data::{Feature, Features, Numbers, Span};
+use super::Forecast;
+use crate::data::Span;
 use crate::error::Result;
-use crate::evidence::{Cumulative, Evidence, Observed, VoteSettings};
-use crate::num::newton::Stop;
+use crate::evidence::{Cumulative, Derivatives, Evidence, Likelihood, Observed, VoteSettings};
+use crate::num::newton::{Curve, Objective, Search, Stop};
+use crate::num::{Standard, Symmetric};
 use crate::progress::Progress;
+
+/// A prior spread of 6 for the latent score's own spread: it only keeps separated grades finite.
+pub(super) const SLOPE_PENALTY: f64 = 1.0 / 36.0;
 
 /// A cumulative link on one raw score: the latent score is `slope * raw`.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -27,37 +29,24 @@ impl Calibration {
         grades: usize,
         progress: &Progress,
     ) -> Result<Self> {
-        /// A prior spread of 6 for the latent score's own spread: it only keeps separated grades finite.
-        const PENALTY: f64 = 1.0 / 36.0;
-
         let (raw, observed) = with_unseen_grades(raw, observed, grades);
-        let count = raw.len() as f64;
-        let centre = raw.iter().sum::<f64>() / count;
-        let spread = (raw.iter().map(|value| (value - centre).powi(2)).sum::<f64>() / count).sqrt();
-        let scale = if spread > 1e-9 * centre.abs() { 1.0 / spread } else { 0.0 };
-        let solver = Solver {
-            encoding: &Encoding {
-                terms: vec![Term { feature: 0, part: Part::Value, centre, scale }],
-            },
-            evidence: &Evidence::new(raw.len(), grades, observed, std::iter::empty()),
-            features: &Features {
-                rows: raw.len(),
-                columns: vec![Feature::Number(Numbers::new(&raw))],
-                matrix: Some(&raw),
-            },
-            votes: VoteSettings::default(),
-            stop: Stop::ROUGH,
-            progress: &progress.nested(),
+        let standard = Standard::of(&raw);
+        let evidence = Evidence::new(raw.len(), grades, observed, std::iter::empty());
+        let likelihood = Likelihood::new(&evidence, VoteSettings::default());
+        let solve = |inputs: Vec<f64>| -> Result<Vec<f64>> {
+            let mut loss = LinkLoss { inputs, derivatives: Derivatives::new(&likelihood) };
+            let start = [likelihood.initial().thresholds, vec![0.0]].concat();
+            let mut search = Search::start(&mut loss, start)?;
+            search.run(&mut loss, Stop::ROUGH, &progress.nested())?;
+            Ok(search.point)
         };
-        let solution = solver.penalised(Penalty::Fixed(PENALTY))?;
+        let mut point = solve(raw.iter().map(|&value| standard.apply(value)).collect())?;
         // Held-out scores without signal lean slightly against the grades; the model never should.
-        if solution.weights[0] < 0.0 {
-            let flat = Solver { encoding: &Encoding { terms: Vec::new() }, ..solver }
-                .penalised(Penalty::Fixed(PENALTY))?;
-            return Ok(Self { slope: 0.0, cumulative: flat.cumulative });
+        if point.last() < Some(&0.0) {
+            point = solve(vec![0.0; raw.len()])?;
         }
-        let slope = solution.weights[0] * scale;
-        Ok(Self { slope, cumulative: solution.cumulative.shifted(slope * centre) })
+        let slope = point.pop().expect("the slope is last") * standard.scale;
+        Ok(Self { slope, cumulative: likelihood.cumulative(point).shifted(slope * standard.centre) })
     }
 
     pub(crate) fn forecast(&self, mut raw: Vec<f64>) -> Forecast {
@@ -73,6 +62,68 @@ impl Calibration {
             ..Forecast::of_probabilities(probabilities, self.cumulative.grades)
         }
     }
+}
+
+/// The loss and the priors as a function of the thresholds and then the slope.
+struct LinkLoss<'a> {
+    inputs: Vec<f64>,
+    derivatives: Derivatives<'a>,
+}
+
+impl Objective for LinkLoss<'_> {
+    fn value(&mut self, point: &[f64]) -> Result<f64> {
+        let (slope, thresholds) = point.split_last().expect("the slope is last");
+        let scores: Vec<f64> = self.inputs.iter().map(|input| slope * input).collect();
+        let loss = self.derivatives.update(&scores, thresholds);
+        let uneven: f64 = unevenness(thresholds).map(|(size, _)| size * size).sum();
+        Ok(if loss.is_finite() { loss + (SLOPE_PENALTY * slope * slope + uneven) / 2.0 } else { loss })
+    }
+
+    fn curve(&mut self, point: &[f64]) -> Result<Curve> {
+        let (slope, thresholds) = point.split_last().expect("the slope is last");
+        let (last, items) = (thresholds.len(), 0..self.inputs.len());
+        let of_grades = &self.derivatives.by_parameters;
+        let first_column = |row: usize| row + 1 - of_grades.hessian.row(row).len().max(3).min(row + 1);
+        let mut hessian = Symmetric::zeros((0..last).map(first_column).chain([0]));
+        for row in 0..last {
+            for (column, &entry) in (0..=row).rev().zip(of_grades.hessian.row(row).iter().rev()) {
+                *hessian.at(row, column) = entry;
+            }
+        }
+        let mut gradient = [&of_grades.gradient[..], &[SLOPE_PENALTY * slope]].concat();
+        *hessian.at(last, last) = SLOPE_PENALTY;
+        let mut own = vec![[0.0; 2]; items.len()];
+        self.derivatives.by_own_score(items.clone(), &mut own);
+        for ([first, second], input) in own.into_iter().zip(&self.inputs) {
+            gradient[last] += first * input;
+            *hessian.at(last, last) += second * input * input;
+        }
+        self.derivatives.by_score_and_parameter(items, |item, threshold, value| {
+            *hessian.at(last, threshold) += value * self.inputs[item];
+        });
+        for (first, (size, rates)) in unevenness(thresholds).enumerate() {
+            for (row, rate) in rates.iter().enumerate() {
+                gradient[first + row] += size * rate;
+                for (column, other) in rates[..=row].iter().enumerate() {
+                    *hessian.at(first + row, first + column) += rate * other;
+                }
+            }
+        }
+        Ok(Curve { gradient, hessian })
+    }
+}
+
+/// For each three thresholds in a row: the log ratio of the two grades' widths in units of its prior
+/// spread, and its derivatives by the three.
+///
+/// Neighbouring grades are mostly about as wide as each other, which a few graded items cannot show.
+fn unevenness(thresholds: &[f64]) -> impl Iterator<Item = (f64, [f64; 3])> {
+    let spread = super::knob("SPACING", 0.3);
+    thresholds.windows(3).map(move |three| {
+        let (lower, upper) = (three[1] - three[0], three[2] - three[1]);
+        let rates = [1.0 / lower, -1.0 / lower - 1.0 / upper, 1.0 / upper];
+        ((upper / lower).ln() / spread, rates.map(|rate| rate / spread))
+    })
 }
 
 /// One score for each observation, and a fraction of an observation for each grade that has none,
@@ -95,7 +146,7 @@ fn with_unseen_grades(
         let mut sorted = scores.clone();
         sorted.sort_by(f64::total_cmp);
         let total = observed.iter().map(|one| one.weight).sum::<f64>();
-        let weight = 0.5 * (total / observed.len() as f64).min(1.0) / unseen as f64;
+        let weight = super::knob("UNSEEN",0.5) * (total / observed.len() as f64).min(1.0) / unseen as f64;
         for grade in (0..grades as u16).filter(|&grade| mass[usize::from(grade)] == 0.0) {
             let share = mass[..grade.into()].iter().sum::<f64>() / total;
             observed.push(Observed::new(scores.len() as u32, Span::exact(grade), weight));

@@ -6,7 +6,7 @@ use super::link::ScoreLink;
 use super::stopping::{Schedule, Stopped, Trainee};
 use crate::error::Result;
 use crate::evidence::VoteModel;
-use crate::num::sum;
+use crate::num::Standard;
 use crate::progress::Progress;
 
 /// How to combine the fits as they were kept.
@@ -82,25 +82,3 @@ impl Pooled {
     }
 }
 
-/// The mean of some scores, and the inverse of their spread or zero if they have none.
-#[derive(Clone, Copy)]
-pub(super) struct Standard {
-    pub(super) centre: f64,
-    pub(super) scale: f64,
-}
-
-impl Standard {
-    pub(super) fn of(scores: &[f64]) -> Self {
-        let count = scores.len() as f64;
-        let centre = sum(scores) / count;
-        let spread = (scores.iter().map(|s| (s - centre).powi(2)).sum::<f64>() / count).sqrt();
-        Self {
-            centre,
-            scale: if spread > 1e-6 * centre.abs() + 1e-12 { 1.0 / spread } else { 0.0 },
-        }
-    }
-
-    pub(super) fn apply(self, score: f64) -> f64 {
-        (score - self.centre) * self.scale
-    }
-}

@@ -1,5 +1,7 @@
 //! Every item's score while trees or a network learn it, and the derivatives that they follow.
 
+use super::{Calibration, Task};
+use crate::evidence::VoteSettings;
 use crate::error::Result;
 use crate::evidence::{Likelihood, Parameters, Slopes, VoteModel};
 use crate::progress::Progress;
@@ -40,13 +42,22 @@ impl<'a> Descent<'a> {
         self.parameters.votes = votes;
     }
 
-    /// The parameters that fit the present scores best.
-    pub(super) fn finish(mut self, has_votes: bool, progress: &Progress) -> Result<ScoreLink> {
+    /// The parameters that fit the present scores best, and the factor on the scores that they need.
+    ///
+    /// Votes far outweigh a few grades in every step, and feel only sharpness times score. So the
+    /// sharpness takes up what the scores lack in size, and the grades must set that size here.
+    pub(super) fn finish(mut self, task: &Task, settings: VoteSettings) -> Result<(f64, ScoreLink)> {
+        let (evidence, progress) = (task.evidence, task.progress);
         self.refit(20, progress)?;
-        let Parameters { thresholds, votes } = self.parameters;
-        Ok(ScoreLink {
-            cumulative: self.likelihood.cumulative(thresholds),
-            votes: has_votes.then_some(votes),
-        })
+        let Parameters { thresholds, mut votes } = self.parameters;
+        let (mut stretch, mut cumulative) = (1.0, self.likelihood.cumulative(thresholds));
+        if evidence.has_votes() && evidence.has_grades() && settings.sharpness.is_none() {
+            let sized = Calibration::fit(&self.scores, &evidence.observed, evidence.grades, progress)?;
+            if sized.slope > 0.0 {
+                (stretch, cumulative) = (sized.slope, sized.cumulative);
+                votes.sharpness /= stretch;
+            }
+        }
+        Ok((stretch, ScoreLink { cumulative, votes: evidence.has_votes().then_some(votes) }))
     }
 }

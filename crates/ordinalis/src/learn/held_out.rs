@@ -6,6 +6,8 @@ use super::folds::Folds;
 use super::linear::{Solution, Solver};
 use super::link::ScoreLink;
 use super::{Penalty, Task};
+use super::Learn;
+use super::calibrate::SLOPE_PENALTY;
 use crate::data::{Feature, Features, Numbers};
 use crate::error::Result;
 use crate::evidence::{Cumulative, Evidence, VoteModel, VoteSettings};
@@ -47,7 +49,7 @@ impl HeldOut {
         progress: &Progress,
     ) -> Result<Trial> {
         let earlier = earlier.map(|trial| &trial.solution);
-        let solution = self.regress(&[scores], 1.0 / 36.0, earlier, progress)?;
+        let solution = self.regress(&[scores], SLOPE_PENALTY, earlier, progress)?;
         Ok(Trial { solution, has_votes: self.evidence.has_votes() })
     }
 
@@ -135,12 +137,13 @@ pub(super) struct Tested<M> {
 ///
 /// A flexible learner memorises even random votes, at the grades' expense. So if the votes on
 /// held-out items turn out to be noise, this says so and fits the grades alone.
-pub(super) fn fit_on_folds<M>(
+pub(super) fn fit_on_folds<L: Learn>(
+    learner: &L,
     task: &Task,
     votes: VoteSettings,
     notices: &mut Vec<Notice>,
-    fit: &impl Fn(&Task, &HeldOut, &mut Vec<Notice>) -> Result<Tested<M>>,
-) -> Result<M> {
+    fit: impl FnOnce(&Task, &HeldOut, &mut Vec<Notice>) -> Result<Tested<L::Model>>,
+) -> Result<L::Model> {
     task.on_known_items(|task| {
         let judge = HeldOut::new(task, votes);
         let mut own = Vec::new();
@@ -150,7 +153,7 @@ pub(super) fn fit_on_folds<M>(
             if task.evidence.has_grades() {
                 notices.push(Notice::warning(format!("{fault}, so only the grades were used")));
                 let evidence = &task.evidence.filter(|_| true, |_, _| false);
-                return fit_on_folds(&Task { evidence, ..*task }, votes, notices, fit);
+                return learner.fit(&Task { evidence, ..*task }, notices);
             }
             own.push(Notice::warning(format!("{fault}, so the scores mean little")));
         }

@@ -1,5 +1,6 @@
 //! Numerical building blocks that know nothing of grades: the only home of SIMD.
 
+mod awake;
 mod chunks;
 mod elementary;
 mod isotonic;
@@ -7,11 +8,14 @@ pub(crate) mod lbfgs;
 mod matrix;
 pub(crate) mod newton;
 mod simd;
+mod standard;
 mod symmetric;
 
+pub(crate) use awake::keep_awake;
 pub(crate) use chunks::{add_to, chunks_or_empty, reduce_chunks};
 pub(crate) use elementary::{exp, ln, logistic, logit, normal_two_sided};
 pub(crate) use isotonic::{Pool, rising_pools};
 pub(crate) use matrix::{Matrix, Product};
-pub(crate) use simd::{add_scaled, dot, squared_distance, sum, vectorized};
+pub(crate) use simd::{add_scaled, dot, prefetch, squared_distance, sum, vectorized};
+pub(crate) use standard::Standard;
 pub(crate) use symmetric::{Cholesky, Symmetric};

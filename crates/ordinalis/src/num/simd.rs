@@ -57,3 +57,16 @@ pub(crate) fn add_scaled(total: &mut [f64], factor: f64, values: &[f64]) {
         *total += factor * value;
     }
 }
+
+/// Asks the processor to fetch a value that will soon be read.
+#[inline(always)]
+#[allow(unsafe_code, reason = "stable Rust has no safe prefetch")]
+pub(crate) fn prefetch<T>(value: &T) {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: every x86-64 processor has the instruction, and it neither reads nor writes.
+    unsafe {
+        use std::arch::x86_64::{_MM_HINT_T1, _mm_prefetch};
+        _mm_prefetch::<_MM_HINT_T1>(std::ptr::from_ref(value).cast());
+    }
+    let _ = value;
+}

@@ -6,13 +6,13 @@ use super::model::{AutoModel, Blend, Part, Tried};
 use crate::data::Schema;
 use crate::error::Result;
 use crate::evidence::VoteSettings;
-use crate::learn::crossfit::{Pooled, Standard};
+use crate::learn::crossfit::Pooled;
 use crate::learn::held_out::{HeldOut, Tested, fit_on_folds};
 use crate::learn::{
-    BoostSettings, Fitted, Learner, LinearSettings, NetSettings, Penalty, Task, boost, knob, net,
+    AutoSettings, BoostSettings, Fitted, Learner, LinearSettings, NetSettings, Penalty, Task, boost, knob, net,
 };
 use crate::message::Notice;
-use crate::num::add_scaled;
+use crate::num::{Standard, add_scaled};
 
 /// With fewer items, held-out evidence cannot tell learners apart.
 const FEWEST_ITEMS: usize = 30;
@@ -30,7 +30,7 @@ pub(super) fn fit(task: &Task, notices: &mut Vec<Notice>) -> Result<AutoModel> {
     } else if task.schema.fields.is_empty() || task.schema.fields.len() > items {
         "there are no features, or more of them than items"
     } else {
-        return fit_on_folds(task, VoteSettings::default(), notices, &blend);
+        return fit_on_folds(&AutoSettings {}, task, VoteSettings::default(), notices, blend);
     };
     Ok(AutoModel::Alone { why: why.to_owned(), fitted: linear().fit(task, notices)? })
 }
@@ -47,10 +47,6 @@ struct Candidate {
 }
 
 fn blend(task: &Task, judge: &HeldOut, _: &mut Vec<Notice>) -> Result<Tested<AutoModel>> {
-    if task.features.rows < FEWEST_ITEMS {
-        // The votes were noise, and few items are left.
-        return Ok(Tested { model: fit(task, &mut Vec::new())?, held_out: Vec::new() });
-    }
     let trees = boost::on_folds(&BoostSettings::default(), task, judge, &mut Vec::new())?;
     let mut candidates = vec![Candidate::new(Fitted::Boost(trees.model.into()), trees.held_out)];
     if terms(task.schema) <= MOST_TERMS {
@@ -106,18 +102,19 @@ impl Candidate {
 /// The linear model on every item, judged by its fits to each fold.
 fn linear_candidate(task: &Task, judge: &HeldOut) -> Result<Candidate> {
     task.progress.begin("linear fits", Some(judge.folds.count() + 1));
-    let fit = |evidence| {
+    let fit = |learner: &Learner, evidence| {
         let progress = &task.progress.nested();
-        let fitted = linear().fit(&Task { evidence, progress, ..*task }, &mut Vec::new())?;
+        let fitted = learner.fit(&Task { evidence, progress, ..*task }, &mut Vec::new())?;
         let scores = fitted.forecast(task.features, progress)?.scores;
         task.progress.advance(1).map(|()| (fitted, scores))
     };
-    let by_fold = judge.folds.training(task.evidence);
+    let (fitted, scores) = fit(&linear(), task.evidence)?;
+    let Fitted::Linear(whole) = &fitted else { unreachable!("the learner was linear") };
+    let (settled, by_fold) = (whole.settled().into(), judge.folds.training(task.evidence));
     let by_fold: Vec<_> =
-        by_fold.par_iter().map(|evidence| Ok(fit(evidence)?.1)).collect::<Result<_>>()?;
+        by_fold.par_iter().map(|evidence| Ok(fit(&settled, evidence)?.1)).collect::<Result<_>>()?;
     let held_out =
         Pooled::new(&by_fold.iter().map(Vec::as_slice).collect::<Vec<_>>(), judge).held_out;
-    let (fitted, scores) = fit(task.evidence)?;
     Ok(Candidate { fitted, standard: Standard::of(&scores), held_out })
 }
 

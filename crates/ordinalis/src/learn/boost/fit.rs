@@ -30,7 +30,7 @@ pub(super) fn fit(
     if !settings.early_stopping {
         return task.on_known_items(|task| on_every_row(settings, task, notices));
     }
-    fit_on_folds(task, settings.votes(), notices, &|task, judge, notices| {
+    fit_on_folds(settings, task, settings.votes(), notices, |task, judge, notices| {
         on_folds(settings, task, judge, notices)
     })
 }
@@ -45,7 +45,8 @@ fn on_every_row(
     let mut booster = Booster::new(&binned, &likelihood, task, 0, 1);
     binned.schedule().run_to_limit(&mut booster, task.progress)?;
     notices.extend(task.evidence.reversal(&booster.descent.scores));
-    let link = booster.descent.finish(task.evidence.has_votes(), task.progress)?;
+    let (stretch, link) = booster.descent.finish(task, settings.votes())?;
+    booster.trees.iter_mut().for_each(|tree| tree.scale(stretch));
     Ok(binned.model(task, booster.trees, &booster.gains, link))
 }
 
@@ -74,11 +75,7 @@ pub(in crate::learn) fn on_folds(
         boosters.into_iter().zip(&crossed.weights).filter(|(_, weight)| **weight > 0.0)
     {
         booster.trees.truncate(booster.kept_trees);
-        booster
-            .trees
-            .iter_mut()
-            .flat_map(|tree| &mut tree.values)
-            .for_each(|value| *value *= weight as f32);
+        booster.trees.iter_mut().for_each(|tree| tree.scale(weight));
         trees.append(&mut booster.trees);
         crate::num::add_to(&mut gains, &booster.kept_gains);
     }

@@ -6,7 +6,7 @@ use std::ops::{Add, AddAssign, Sub};
 
 use super::bins::Column;
 use super::page::{GROUP, Page};
-use crate::num::{reduce_chunks, vectorized};
+use crate::num::{prefetch, reduce_chunks, vectorized};
 
 /// A slope in the high half and a curvature in the low half, so that one addition sums both.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -136,6 +136,19 @@ impl Histogram {
     }
 }
 
+/// How many rows are read before any is added. Many servers let no read overtake a write whose
+/// address is still unknown, which would make each row wait for the one before.
+const TOGETHER: usize = 4;
+
+/// One leaf's rows in one page.
+#[derive(Clone, Copy)]
+pub(super) struct LeafRows<'a> {
+    pub(super) page: &'a Page,
+    /// Of every row of the page.
+    pub(super) sums: &'a [Sums],
+    pub(super) rows: &'a [u16],
+}
+
 /// Where rows are summed, with room for every value of a byte, so that no index needs a check.
 pub(super) struct Tray(Vec<[[Sums; Self::STRIDE]; GROUP]>);
 
@@ -147,16 +160,34 @@ impl Tray {
         Self(vec![[[Sums::default(); Self::STRIDE]; GROUP]; columns.len().div_ceil(GROUP)])
     }
 
-    pub(super) fn add(&mut self, page: &Page, sums: &[Sums], rows: &[u16]) {
+    /// A leaf's rows are scattered, so waiting for memory would take longer than the sums. Those
+    /// that come `next` are therefore fetched meanwhile, at an even pace.
+    pub(super) fn add(&mut self, LeafRows { page, sums, rows }: LeafRows, next: Option<LeafRows>) {
         let groups = self.0.len();
+        let next = next.unwrap_or(LeafRows { page, sums, rows: &[] });
+        let (mut ahead, pace) = (next.rows.iter().map(|&row| usize::from(row)), TOGETHER.div_ceil(groups));
+        let (batches, rest) = rows.as_chunks::<TOGETHER>();
         for (group, columns) in self.0.iter_mut().enumerate() {
-            for &row in rows {
-                let (sums, bins) =
-                    (sums[usize::from(row)], &page.by_row[usize::from(row) * groups + group]);
-                for (column, &bin) in columns.iter_mut().zip(bins) {
+            let read = |row: u16| {
+                let row = usize::from(row);
+                (sums[row], u64::from_le_bytes(page.by_row[row * groups + group]))
+            };
+            let mut add = |(sums, bins): (Sums, u64)| {
+                for (column, bin) in columns.iter_mut().zip(bins.to_le_bytes()) {
                     column[usize::from(bin)] += sums;
                 }
+            };
+            for &[a, b, c, d] in batches {
+                for row in ahead.by_ref().take(pace) {
+                    prefetch(&next.sums[row]);
+                    prefetch(&next.page.by_row[row * groups]);
+                    prefetch(&next.page.by_row[row * groups + groups - 1]);
+                }
+                for row in [read(a), read(b), read(c), read(d)] {
+                    add(row);
+                }
             }
+            rest.iter().for_each(|&row| add(read(row)));
         }
     }
 

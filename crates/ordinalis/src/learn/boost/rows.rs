@@ -5,10 +5,10 @@ use std::ops::{Add, Range};
 use rayon::prelude::*;
 
 use super::bins::Column;
-use super::histogram::{Histogram, Sums, Tray, Units};
+use super::histogram::{Histogram, LeafRows, Sums, Tray, Units};
 use super::page::Page;
 use super::tree::Split;
-use crate::num::vectorized;
+use crate::num::{keep_awake, vectorized};
 
 pub(super) struct Rows<'a> {
     columns: &'a [Column],
@@ -62,6 +62,9 @@ impl<'a> Rows<'a> {
         sample: Sample,
         root: &mut Histogram,
     ) {
+        if self.shares.len() > 1 {
+ keep_awake();
+ }
         self.change(|page, _| page.start(slopes, units, sample), Some((0, root)));
     }
 
@@ -83,13 +86,12 @@ impl<'a> Rows<'a> {
     ) {
         let leaf = wanted.as_ref().map(|(leaf, _)| *leaf);
         let parts = self.shares.par_iter_mut().filter_map(|share| {
-            for page in &mut share.pages {
-                change(page, &mut share.spare);
-                if let Some(leaf) = leaf {
-                    share.tray.add(page.page, &page.sums, &page.order[page.leaves[leaf].clone()]);
-                }
+            share.pages.iter_mut().for_each(|page| change(page, &mut share.spare));
+            let leaf = leaf?;
+            let mut pages = share.pages.iter().map(|page| page.of_leaf(leaf)).peekable();
+            while let Some(rows) = pages.next() {
+                share.tray.add(rows, pages.peek().copied());
             }
-            leaf?;
             share.tray.empty_into(self.columns, &mut share.histogram);
             Some(&mut share.histogram)
         });
@@ -107,6 +109,10 @@ impl<'a> PageRows<'a> {
     fn new(page: &'a Page, first: usize) -> Self {
         let (sums, order) = (vec![Sums::default(); page.rows], vec![0; page.rows]);
         Self { page, first, sums, order, leaves: Vec::new() }
+    }
+
+    fn of_leaf(&self, leaf: usize) -> LeafRows<'_> {
+        LeafRows { page: self.page, sums: &self.sums, rows: &self.order[self.leaves[leaf].clone()] }
     }
 
     fn start(&mut self, slopes: &[[f32; 2]], units: Units, sample: Sample) {

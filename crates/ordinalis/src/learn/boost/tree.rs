@@ -87,6 +87,10 @@ impl Tree {
         );
     }
 
+    pub(super) fn scale(&mut self, factor: f64) {
+        self.values.iter_mut().for_each(|value| *value *= factor as f32);
+    }
+
     pub(super) fn validate(&self, columns: usize) -> Result<()> {
         let leaves = self.splits.len() + 1;
         let exists = |(index, split): (usize, &Split)| {

@@ -115,6 +115,16 @@ impl LinearModel {
         self.iterations
     }
 
+    /// Settings that hold what this fit had to search for, so that a fit to like data is quick.
+    pub(crate) fn settled(&self) -> super::LinearSettings {
+        super::LinearSettings {
+            penalty: super::Penalty::Fixed(self.penalty),
+            sharpness: self.votes.map(|votes| votes.sharpness),
+            lapse: self.votes.map(|votes| votes.lapse),
+            ..Default::default()
+        }
+    }
+
     pub(super) fn scores(&self, features: &Features) -> Vec<f64> {
         let mut scores = vec![0.0; features.rows];
         Design::new(&self.encoding, features).multiply(&self.weights, &mut scores);

@@ -32,8 +32,8 @@ pub(super) fn on_every_row(
     let mut fit = Fit::new(&plan, &design, task.evidence, &likelihood, 0);
     plan.schedule.run_to_limit(&mut fit, task.progress)?;
     notices.extend(task.evidence.reversal(&fit.descent.scores));
-    let link = fit.descent.finish(task.evidence.has_votes(), task.progress)?;
-    let (networks, epochs) = (vec![fit.kept], plan.schedule.limit);
+    let (stretch, link) = fit.descent.finish(task, settings.votes())?;
+    let (networks, epochs) = (vec![scaled(fit.kept, stretch)], plan.schedule.limit);
     Ok(NetModel {
         output: Output::Cumulative { offset: 0.0, link },
         epochs,
@@ -55,20 +55,19 @@ pub(in crate::learn) fn on_folds(
     let fit = |fold: usize| Fit::new(&plan, &design, &evidence[fold], &likelihoods[fold], fold);
     let mut fits: Vec<_> = (0..evidence.len()).map(fit).collect();
     let crossed = crossfit::train(&mut fits, judge, plan.schedule, task.progress)?;
-    let weighted = |(mut fit, &weight): (Fit, &f64)| {
-        let last = fit.kept.last_mut();
-        last.weights
-            .values_mut()
-            .iter_mut()
-            .chain(&mut last.bias)
-            .for_each(|value| *value *= weight as f32);
-        fit.kept
-    };
+    let weighted = |(fit, &weight): (Fit, &f64)| scaled(fit.kept, weight);
     let networks = fits.into_iter().zip(&crossed.weights).map(weighted).collect();
     let output = Output::Cumulative { offset: crossed.offset, link: crossed.link };
     let model =
         NetModel { output, epochs: crossed.stopped.steps, encoding: plan.encoding, networks };
     Ok(Tested { model, held_out: crossed.held_out })
+}
+
+fn scaled(mut network: Network, factor: f64) -> Network {
+    let last = network.last_mut();
+    let values = last.weights.values_mut().iter_mut().chain(&mut last.bias);
+    values.for_each(|value| *value *= factor as f32);
+    network
 }
 
 struct Fit<'a> {

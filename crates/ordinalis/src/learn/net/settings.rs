@@ -147,7 +147,7 @@ impl Learn for NetSettings {
         task.refuse_sparse("net")?;
         match (self.head, self.early_stopping) {
             (Head::Cumulative, true) => {
-                fit_on_folds(task, self.votes(), notices, &|task, judge, _| {
+                fit_on_folds(self, task, self.votes(), notices, |task, judge, _| {
                     cumulative::on_folds(self, task, judge)
                 })
             }
