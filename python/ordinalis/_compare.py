@@ -83,7 +83,7 @@ def compare(
     progress : bool, default=True
         Whether a long run draws a bar on standard error.
     **data
-        ``grades``, and ``sample_weight``, ``pairs`` and ``ids`` as `OrdinalEstimator.fit` takes them.
+        ``grades``, and ``sample_weight``, ``pairs``, ``ratings`` and ``ids`` as `OrdinalEstimator.fit` takes them.
         ``groups``, a label for each item, keeps the items that share one in one fold.
 
     Examples
@@ -184,7 +184,8 @@ def _predict_held_out(
     model: Any, one: _Set, folds: list[list[Indices]], seed: int | None, bar: Any
 ) -> tuple[list[int], Floats | None]:
     """Each item's position and any probabilities, from the fit that held it out."""
-    assert one.data.grades is not None
+    if one.data.grades is None or one.data.ratings is not None:
+        raise ValueError(f"{type(model).__name__} can be compared on exact grades only, not ratings")
     truth, X, weights = one.data.grades.positions(), as_rows(one.X), one.data.weights
     model = RoundedRegression(model) if is_regressor(model) else clone(model)
     labels = _teach_scale(model, one.data.grades.own_labels(Scale(*_core.grade_scale(one.data.grades))))
@@ -196,7 +197,7 @@ def _predict_held_out(
     probabilities = np.zeros((len(truth), len(labels))) if hasattr(model, "predict_proba") else None
     for train, test in folds:
         if np.isnan(truth[train]).any():
-            raise ValueError(f"{type(model).__name__} can be compared on exact grades only, not intervals or ratings")
+            raise ValueError(f"{type(model).__name__} can be compared on exact grades only, not intervals")
         y = labels[truth[train].astype(np.intp)]
         fitted = fit_copy(model, take_rows(X, train), y, None if weights is None else weights[train], seed)
         positions[test] = positions_of(np.ravel(fitted.predict(take_rows(X, test))))

@@ -11,11 +11,12 @@ import numpy as np
 from . import _core
 from ._cells import as_series, label
 from ._classifier import OrdinalClassifier
-from ._dataset import read_dataset
-from ._grades import Grades, Scale
+from ._dataset import Dataset, read_dataset
+from ._grades import Scale
 from ._pairs import Pairs
+from ._ratings import Ratings
 from ._summary import Summary
-from ._tables import Table, default_names, read_new_items
+from ._tables import Table, default_names, read_new_items, read_sparse_items
 from ._warnings import warn_of
 
 Self = TypeVar("Self", bound="OrdinalEstimator")
@@ -48,28 +49,37 @@ class OrdinalEstimator(OrdinalClassifier):
     text: Sequence[str | int] | None = None
 
     def fit(
-        self: Self, X: Any, y: Any = None, sample_weight: Any = None, *, pairs: Pairs | None = None, ids: Any = None
+        self: Self,
+        X: Any,
+        y: Any = None,
+        sample_weight: Any = None,
+        *,
+        pairs: Pairs | None = None,
+        ratings: Ratings | None = None,
+        ids: Any = None,
     ) -> Self:
-        """Learns from grades, votes or both.
+        """Learns from grades, ratings, votes or any of them together.
 
         Parameters
         ----------
-        X : array or frame of shape (n_items, n_features)
+        X : array, frame or SciPy sparse matrix of shape (n_items, n_features)
             Numbers, categories and dates; any cell may be missing.
         y : array-like of shape (n_items,), optional
-            Each item's grade, or an interval such as ``"okay..good"``. With `pairs` it is missing on
-            ungraded rows, and may be None.
+            Each item's grade, or an interval such as ``"okay..good"``. With `pairs` or `ratings` it is
+            missing on ungraded rows, and may be None.
         sample_weight : array-like of shape (n_items,), optional
             The weight of each grade: 2 is the same as the row given twice.
         pairs : Pairs, optional
             Votes on pairs of these items.
+        ratings : Ratings, optional
+            Further grades for these items, any number each.
         ids : array-like of shape (n_items,), optional
-            The names by which `pairs` knows the items. The default is their row positions.
+            The names by which `pairs` and `ratings` know the items. The default is their row positions.
         """
-        data = read_dataset(X, y, self.grades, sample_weight, pairs, ids)
+        data = read_dataset(X, y, self.grades, sample_weight, pairs, ratings, ids)
         settings = self._settings(data.items.names)
         model = _core.Model.fit(data, settings, _column_name(y), _column_name(ids), self._threads())
-        self._adopt(model, data.grades)
+        self._adopt(model, data)
         warn_of(model.notices())
         return self
 
@@ -91,6 +101,8 @@ class OrdinalEstimator(OrdinalClassifier):
 
     def _read(self, X: Any) -> Table:
         self._ensure_fitted()
+        if self._sparse_width is not None:
+            return read_sparse_items(X, self._sparse_width, type(self).__name__)
         return read_new_items(X, self._features, "feature_names_in_" in self.__dict__, type(self).__name__)
 
     def _settings(self, columns: Sequence[str] = ()) -> str:
@@ -108,24 +120,26 @@ class OrdinalEstimator(OrdinalClassifier):
             settings["class_weight"] = {label(grade): factor for grade, factor in self.class_weight.items()}
         return settings
 
-    def _adopt(self, model: _core.Model, grades: Grades | None) -> None:
+    def _adopt(self, model: _core.Model, data: Dataset | None) -> None:
         """Takes on a fitted model. A subclass adds the attributes of its own."""
         self._model = model
         self._features = model.features()
-        self.n_features_in_ = len(self._features)
+        self._sparse_width = model.sparse_width()
+        self.n_features_in_ = self._sparse_width or len(self._features)
         self.__dict__.pop("feature_names_in_", None)
-        if self._features not in (default_names(len(self._features)), list(map(str, range(len(self._features))))):
+        unnamed = (default_names(len(self._features)), list(map(str, range(len(self._features)))))
+        if self._features not in unnamed and self._sparse_width is None:
             self.feature_names_in_ = np.array(self._features, object)
         if (scale := model.scale()) is None:
             self._set_grades(np.array([]), declared=False)
-        elif grades is None:
+        elif data is None:
             self._set_grades(Scale(*scale).values(), declared=True)
         else:
-            self._set_grades(grades.own_labels(Scale(*scale)), declared=grades.declared is not None)
+            self._set_grades(data.own_labels(Scale(*scale)), declared=data.declared() is not None)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = True
+        tags.input_tags.allow_nan = tags.input_tags.sparse = True
         return tags
 
 

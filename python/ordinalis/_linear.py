@@ -8,7 +8,7 @@ import numpy as np
 from . import _core
 from ._cells import Floats
 from ._estimator import OrdinalEstimator
-from ._grades import Grades
+from ._dataset import Dataset
 
 
 @dataclass(eq=False, repr=False)
@@ -61,8 +61,8 @@ class OrdinalLinear(OrdinalEstimator):
         covariance, size = _core.linear_covariance(self._model), len(self.thresholds_) + len(self.coef_)
         return None if covariance is None else covariance.reshape(size, size)
 
-    def _adopt(self, model: _core.Model, grades: Grades | None) -> None:
-        super()._adopt(model, grades)
+    def _adopt(self, model: _core.Model, data: Dataset | None) -> None:
+        super()._adopt(model, data)
         estimates = _core.linear_estimates(model)
         self.coef_ = estimates["coefficients"]
         self.terms_ = np.array(estimates["terms"], object)

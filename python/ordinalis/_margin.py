@@ -7,7 +7,7 @@ import numpy as np
 
 from . import _core
 from ._estimator import OrdinalEstimator
-from ._grades import Grades
+from ._dataset import Dataset
 
 
 @dataclass(eq=False, repr=False)
@@ -49,8 +49,8 @@ class OrdinalMargin(OrdinalEstimator):
     surrogate: Literal["logistic", "hinge"] = "logistic"
     penalty: float = 1.0
 
-    def _adopt(self, model: _core.Model, grades: Grades | None) -> None:
-        super()._adopt(model, grades)
+    def _adopt(self, model: _core.Model, data: Dataset | None) -> None:
+        super()._adopt(model, data)
         summary = self.summary().to_dict()
         self.coef_ = np.array([term["estimate"] for term in summary["coefficients"]])
         self.thresholds_ = np.array([threshold["estimate"] for threshold in summary["thresholds"]])

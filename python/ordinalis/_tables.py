@@ -3,6 +3,7 @@
 import importlib.util
 import sys
 from collections.abc import Collection, Iterator
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import narwhals.stable.v2 as nw
@@ -13,12 +14,29 @@ from ._cells import Cells, Floats, as_array, as_vector, cells, feature_cells, te
 from ._warnings import warn
 
 
+# A sparse matrix this narrow is made dense, so that every model reads it and the linear one has tests.
+_NARROW = 64
+
+
+@dataclass
+class Sparse:
+    """A matrix in compressed rows, as one column of a table."""
+
+    width: int
+    starts: NDArray[np.uintp]
+    columns: NDArray[np.uint32]
+    values: Floats
+
+    def __len__(self) -> int:
+        return len(self.starts) - 1
+
+
 class Table(NamedTuple):
     source: str | None
     """The argument's name, for messages."""
     names: list[str]
-    values: Floats | list[Cells]
-    """A matrix in C order, or the columns."""
+    values: Floats | list[Any]
+    """A matrix in C order, or the columns as `Cells` or `Sparse`."""
 
     @property
     def rows(self) -> int:
@@ -45,8 +63,19 @@ def read_items(X: Any) -> Table:
     frame = as_frame(X)
     if frame is not None and frame.columns:
         return _frame_table(frame)
+    if _is_sparse(X) and X.shape[-1] > _NARROW and X.ndim == 2:
+        return _sparse_table(X)
     matrix = _matrix(X)
     return _matrix_table(matrix, default_names(matrix.shape[1]))
+
+
+def read_sparse_items(X: Any, width: int, estimator: str) -> Table:
+    """New items for a model that was fitted to a sparse matrix."""
+    from scipy.sparse import csr_array
+
+    matrix = X if _is_sparse(X) and X.ndim == 2 else csr_array(_matrix(X))
+    _ensure_width(matrix.shape[1], width, estimator)
+    return _sparse_table(matrix)
 
 
 def read_new_items(X: Any, names: list[str], named: bool, estimator: str) -> Table:
@@ -56,10 +85,10 @@ def read_new_items(X: Any, names: list[str], named: bool, estimator: str) -> Tab
         if named or set(names) <= set(map(str, frame.columns)):
             return _frame_table(frame, wanted=set(names))
         table = _frame_table(frame)
-        _ensure_width(len(table.names), names, estimator)
+        _ensure_width(len(table.names), len(names), estimator)
         return table._replace(names=names)
     matrix = _matrix(X)
-    _ensure_width(matrix.shape[1], names, estimator)
+    _ensure_width(matrix.shape[1], len(names), estimator)
     if named:
         warn(f"X does not have valid feature names, but {estimator} was fitted with feature names")
     return _matrix_table(matrix, names)
@@ -95,16 +124,29 @@ def _frame_library() -> Any:
     raise ImportError("a table of results needs pandas or Polars\nhint: pip install pandas")
 
 
-def _ensure_width(width: int, names: list[str], estimator: str) -> None:
-    if width != len(names):
-        raise ValueError(f"X has {width} features, but {estimator} is expecting {len(names)} features as input")
+def _ensure_width(width: int, expected: int, estimator: str) -> None:
+    if width != expected:
+        raise ValueError(f"X has {width} features, but {estimator} is expecting {expected} features as input")
+
+
+def _is_sparse(X: Any) -> bool:
+    return "scipy.sparse" in sys.modules and bool(sys.modules["scipy.sparse"].issparse(X))
+
+
+def _sparse_table(matrix: Any) -> Table:
+    rows = matrix.tocsr()
+    if rows.dtype.kind == "c":
+        raise ValueError("Complex data not supported")
+    if not rows.has_canonical_format:
+        rows = rows.copy()
+        rows.sum_duplicates()
+    parts = rows.indptr.astype(np.uintp), rows.indices.astype(np.uint32), np.ascontiguousarray(rows.data, np.float64)
+    return Table("X", ["X"], [Sparse(rows.shape[1], *parts)])
 
 
 def _matrix(X: Any) -> NDArray[Any]:
     if type(X) is not np.ndarray:
-        if "scipy.sparse" in sys.modules and sys.modules["scipy.sparse"].issparse(X):
-            raise TypeError("sparse data is not supported\nhint: make it dense with X.toarray()")
-        X = as_array(X)
+        X = X.toarray() if _is_sparse(X) else as_array(X)
     if X.ndim != 2:
         raise ValueError(
             f"X must have a row for each item and a column for each feature, but it has the shape {X.shape}\n"

@@ -69,8 +69,7 @@ class OrdinalWrapper(OrdinalEstimator):
         for name in _FEATURE_ATTRIBUTES:
             if known := [getattr(fitted, name) for fitted in self.estimators_ if hasattr(fitted, name)]:
                 setattr(self, name, known[0])
-        assert data.grades is not None
-        self._set_grades(data.grades.own_labels(scale), declared=data.grades.declared is not None)
+        self._set_grades(data.own_labels(scale), declared=data.declared() is not None)
         warn_of(lesson.notices())
         return self
 

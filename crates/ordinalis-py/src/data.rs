@@ -1,8 +1,8 @@
 //! The named tuples of `_tables.py`, `_grades.py` and `_dataset.py` as the library's types. Numbers
 //! are borrowed from NumPy, never copied.
 
-use numpy::{IntoPyArray, PyArray1, PyReadonlyArray1, PyReadonlyArray2};
-use ordinalis::{Column, Dataset, Grades, Ids, Origin, Scale, Table, Votes};
+use numpy::{IntoPyArray, PyArray1, PyReadonlyArray1, PyReadonlyArray2, PyUntypedArrayMethods};
+use ordinalis::{Column, Dataset, Grades, Ids, Origin, Ratings, Scale, Table, Votes};
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedStr;
 
@@ -12,6 +12,15 @@ use crate::error::OrRaise;
 enum Cells<'py> {
     Numbers(PyReadonlyArray1<'py, f64>),
     Text(Vec<PyBackedStr>),
+    Sparse(Sparse<'py>),
+}
+
+#[derive(FromPyObject)]
+struct Sparse<'py> {
+    width: usize,
+    starts: PyReadonlyArray1<'py, usize>,
+    columns: PyReadonlyArray1<'py, u32>,
+    values: PyReadonlyArray1<'py, f64>,
 }
 
 #[derive(FromPyObject)]
@@ -31,6 +40,9 @@ impl TableArg<'_> {
     pub(crate) fn read(&self) -> PyResult<Table<'_>> {
         let names = self.names.iter().map(ToString::to_string);
         let table = match &self.values {
+            Values::Matrix(matrix) if self.names.is_empty() => {
+                Table::without_columns(matrix.shape()[0])
+            }
             Values::Matrix(matrix) => Table::from_matrix(names.collect(), matrix.as_slice()?),
             Values::Columns(columns) => Table::new(
                 names
@@ -50,6 +62,14 @@ impl Cells<'_> {
         Ok(match self {
             Self::Numbers(numbers) => Column::numbers(name, numbers.as_slice()?),
             Self::Text(cells) => Column::text(name, cells.iter().map(|cell| &**cell)),
+            Self::Sparse(Sparse { width, starts, columns, values }) => Column::sparse(
+                name,
+                *width,
+                starts.as_slice()?,
+                columns.as_slice()?,
+                values.as_slice()?,
+            )
+            .or_raise()?,
         })
     }
 }
@@ -75,9 +95,21 @@ pub(crate) struct GradesArg<'py> {
 
 impl GradesArg<'_> {
     pub(crate) fn read(&self) -> PyResult<Grades> {
-        let scale = self.scale.as_ref().map(ScaleArg::read).transpose()?;
+        self.read_on(None)
+    }
+
+    /// On the scale that was declared, or else on `otherwise`.
+    fn read_on(&self, otherwise: Option<Scale>) -> PyResult<Grades> {
+        let scale = self.scale.as_ref().map(ScaleArg::read).transpose()?.or(otherwise);
         Grades::from_column(&self.table.read()?, &self.table.names[0], scale).or_raise()
     }
+}
+
+#[derive(FromPyObject)]
+struct RatingsArg<'py> {
+    table: TableArg<'py>,
+    scale: Option<ScaleArg>,
+    drop_unknown: bool,
 }
 
 #[derive(FromPyObject)]
@@ -86,6 +118,7 @@ pub(crate) struct DatasetArg<'py> {
     grades: Option<GradesArg<'py>>,
     weights: Option<PyReadonlyArray1<'py, f64>>,
     pairs: Option<TableArg<'py>>,
+    ratings: Option<RatingsArg<'py>>,
     ids: Option<TableArg<'py>>,
     drop_unknown: bool,
 }
@@ -95,23 +128,43 @@ impl DatasetArg<'_> {
         let items = self.items.read()?;
         let rows = items.rows();
         let mut data = Dataset::new(items);
+        let mut shared = None;
+        if let Some(ratings) = &self.ratings {
+            let table = ratings.table.read()?;
+            let scale = shared.insert(self.scale_of(ratings, &table)?).clone();
+            let ratings =
+                Ratings::from_table(&table, &self.ids(rows, ratings.drop_unknown)?, scale);
+            data = ratings.and_then(|ratings| data.with_ratings(ratings)).or_raise()?;
+        }
         if let Some(grades) = &self.grades {
-            data = data.with_grades(grades.read()?).or_raise()?;
+            data = data.with_grades(grades.read_on(shared)?).or_raise()?;
         }
         if let Some(weights) = &self.weights {
             data = data.with_weights(weights.as_slice()?).or_raise()?;
         }
         if let Some(pairs) = &self.pairs {
-            let votes = Votes::from_table(&pairs.read()?, &self.ids(rows)?);
+            let votes = Votes::from_table(&pairs.read()?, &self.ids(rows, self.drop_unknown)?);
             data = votes.and_then(|votes| data.with_votes(votes)).or_raise()?;
         }
         Ok(data)
     }
 
-    fn ids(&self, rows: usize) -> PyResult<Ids> {
+    fn scale_of(&self, ratings: &RatingsArg, table: &Table) -> PyResult<Scale> {
+        if let Some(declared) = &ratings.scale {
+            return declared.read();
+        }
+        let grades = self.grades.as_ref().map(|grades| grades.table.read()).transpose()?;
+        Ratings::numeric_scale(
+            table,
+            grades.as_ref().map(|table| (table, table.columns()[0].name())),
+        )
+        .or_raise()
+    }
+
+    pub(crate) fn ids(&self, rows: usize, drop_unknown: bool) -> PyResult<Ids> {
         let Some(ids) = &self.ids else { return Ok(Ids::positions(rows)) };
         let ids = Ids::from_column(&ids.read()?, &ids.names[0]).or_raise()?;
-        Ok(if self.drop_unknown { ids.dropping_unknown() } else { ids })
+        Ok(if drop_unknown { ids.dropping_unknown() } else { ids })
     }
 }
 

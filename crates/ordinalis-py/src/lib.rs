@@ -1,6 +1,7 @@
 //! `ordinalis._core`: thin bindings, typed in `python/ordinalis/_core.pyi`.
 
 mod compare;
+mod crowd;
 mod data;
 mod error;
 mod linear;
@@ -22,6 +23,8 @@ mod _core {
     #[pymodule_export]
     use crate::compare::{Comparison, compare, compare_splits};
     #[pymodule_export]
+    use crate::crowd::{fill, suggest};
+    #[pymodule_export]
     use crate::data::{grade_positions, grade_scale};
     #[pymodule_export]
     use crate::linear::{linear_covariance, linear_estimates};
@@ -36,6 +39,9 @@ mod _core {
 
     #[pymodule_export]
     const USUAL_MODELS: &[&str] = ordinalis::Experiment::USUAL_MODELS;
+    #[pymodule_export]
+    const PAIR_COLUMNS: ([&str; 5], [&str; 7]) =
+        (ordinalis::Votes::TEXT_COLUMNS, ordinalis::Votes::NUMBER_COLUMNS);
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");
 

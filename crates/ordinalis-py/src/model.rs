@@ -87,6 +87,11 @@ impl Model {
         self.0.features().map(|(name, _)| name).collect()
     }
 
+    /// The width of the sparse matrix that it was fitted to, if it was.
+    fn sparse_width(&self) -> Option<usize> {
+        self.0.sparse_width()
+    }
+
     fn notices(&self) -> Messages {
         messages(self.0.notices())
     }

@@ -25,6 +25,7 @@
 //! Work runs on the current [rayon](https://docs.rs/rayon) pool, and no result depends on its size.
 //! This crate touches no file or terminal; `ordinalis-io` reads and writes files.
 
+mod crowd;
 mod data;
 mod decide;
 mod error;
@@ -39,6 +40,7 @@ mod num;
 pub mod objective;
 mod progress;
 
+pub use crowd::{Ask, FillSettings, Filled, Flag, Rater, Suggestions, fill, suggest};
 pub use data::{
     Column, Dataset, FeatureKind, Grades, Ids, Origin, Ratings, Scale, Table, Vote, Votes,
 };

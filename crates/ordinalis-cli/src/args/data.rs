@@ -1,10 +1,11 @@
 //! The options that turn files into a [`Dataset`].
 
 use ordinalis::{
-    Caller, Dataset, Error, Grades, Ids, Notice, Result, Scale, Settings, Table, Votes, counted,
+    Caller, Dataset, Error, Grades, Ids, Ratings, Result, Scale, Settings, Table, counted,
 };
 use ordinalis_io::{ColumnType, TableReader};
 
+use super::evidence::{PairsArgs, RatingsArgs};
 use super::{Input, List, ReadArgs, names};
 use crate::console::Console;
 
@@ -23,15 +24,6 @@ pub(crate) struct DataArgs {
     #[arg(long, value_name = "COL")]
     id: Option<String>,
 
-    /// Votes on which of two items has the higher grade: left,right,left_votes,right_votes[,ties]
-    /// or left,right,winner or winner,loser
-    #[arg(long, value_name = "FILE")]
-    pairs: Option<Input>,
-
-    /// The workbook's sheet that holds the pairs
-    #[arg(long, value_name = "NAME", requires = "pairs")]
-    pairs_sheet: Option<String>,
-
     /// The column of weights for the grades; a weight of 2 counts a row twice
     #[arg(long, value_name = "COL")]
     weight: Option<String>,
@@ -39,6 +31,29 @@ pub(crate) struct DataArgs {
     /// Columns that are not features
     #[arg(long, value_name = "COLS")]
     ignore: Vec<List>,
+
+    #[command(flatten)]
+    pairs: PairsArgs,
+    #[command(flatten)]
+    ratings: RatingsArgs,
+}
+
+/// What a command asks of the items' columns.
+pub(crate) struct Columns {
+    pub(crate) categorical: Vec<String>,
+    pub(crate) text: Vec<String>,
+    /// Whether items of which nothing is known are a fault.
+    pub(crate) needs_evidence: bool,
+}
+
+impl Columns {
+    pub(crate) fn of(settings: &Settings) -> Self {
+        Self {
+            categorical: settings.categorical.clone(),
+            text: settings.text.clone(),
+            needs_evidence: true,
+        }
+    }
 }
 
 /// Items with their evidence, and the columns that were found to hold grades and ids.
@@ -46,6 +61,8 @@ pub(crate) struct Data {
     pub(crate) dataset: Dataset<'static>,
     pub(crate) grade_column: Option<String>,
     pub(crate) id_column: Option<String>,
+    /// The table with only its id column, if it has one.
+    pub(crate) names: Table<'static>,
     /// Such as "400 items (20 graded) with 6 features and 1200 pairs".
     pub(crate) description: String,
 }
@@ -53,7 +70,7 @@ pub(crate) struct Data {
 impl DataArgs {
     /// The files that these options name.
     pub(crate) fn inputs(&self) -> impl Iterator<Item = &Input> {
-        self.pairs.iter()
+        self.pairs.pairs.iter().chain(&self.ratings.ratings)
     }
 
     /// Reads the items, and the evidence that the options name.
@@ -61,54 +78,67 @@ impl DataArgs {
         &self,
         items: &Input,
         reading: &ReadArgs,
-        settings: &Settings,
+        columns: &Columns,
         console: &Console,
     ) -> Result<Data> {
-        let scale = self.order.as_ref().map(|order| Scale::new(&order.0)).transpose()?;
+        let mut scale = self.order.as_ref().map(|order| Scale::new(&order.0)).transpose()?;
         let mut reader = reading.open(items, console)?;
         let (grade_column, id_column) =
-            self.declare_columns(&mut reader, scale.as_ref(), settings)?;
+            self.declare_columns(&mut reader, scale.as_ref(), columns)?;
         let table = items.read_all(reader, console)?;
         if table.rows() == 0 {
             return Err(
                 Error::data("there are no rows below the header").in_source(items.to_string())
             );
         }
-
-        let votes = self.pairs.as_ref().map(|pairs| {
-            let ids = Ids::from_column(&table, id_column.as_deref().ok_or_else(|| no_ids(items))?)?;
-            self.read_votes(pairs, &ids, reading, console)
-        });
-        let votes = votes.transpose()?;
-        // With votes, a grade column that nobody has filled in yet is no fault.
-        let graded =
-            grade_column.as_deref().filter(|name| votes.is_none() || !is_empty(&table, name));
+        let names = table.only(id_column.as_deref())?;
+        let has_files = self.inputs().next().is_some();
+        let ids = if has_files { ids_of(&names, items)? } else { Ids::positions(0) };
+        let votes = self.pairs.read(&ids, reading, console)?.unwrap_or_default();
+        // Beside other evidence, a grade column that nobody has filled in yet is no fault.
+        let needs_grades = columns.needs_evidence && !has_files;
+        let graded = grade_column.as_deref().filter(|name| needs_grades || !is_empty(&table, name));
+        let mut ratings = None;
+        if let Some(rated) = self.ratings.read(scale.as_ref(), reading, console)? {
+            let found = || Ratings::numeric_scale(&rated, graded.map(|name| (&table, name)));
+            let shared = scale.insert(scale.clone().map_or_else(found, Ok)?);
+            ratings = Some(Ratings::from_table(&rated, &ids, shared.clone())?);
+        }
         let grades = graded.map(|name| Grades::from_column(&table, name, scale)).transpose()?;
 
         let table = table.without(grade_column.iter().chain(&id_column))?;
-        let description = self.describe(&table, grades.as_ref(), votes.as_ref());
-        let mut dataset = Dataset::new(table);
+        let amounts = [
+            (votes.pairs().len(), "pair"),
+            (ratings.as_ref().map_or(0.0, Ratings::count) as usize, "rating"),
+        ];
+        let description = self.describe(&table, grades.as_ref(), amounts);
+        let mut dataset = Dataset::new(table).with_votes(votes)?;
         if let Some(grades) = grades {
             dataset = dataset.with_grades(grades)?;
+        }
+        if let Some(ratings) = ratings {
+            dataset = dataset.with_ratings(ratings)?;
         }
         if let Some(weight) = &self.weight {
             dataset = dataset.with_weight_column(weight)?;
         }
-        if let Some(votes) = votes {
-            dataset = dataset.with_votes(votes)?;
-        }
-        Ok(Data { dataset, grade_column, id_column, description })
+        Ok(Data { dataset, grade_column, id_column, names, description })
     }
 
-    fn describe(&self, table: &Table, grades: Option<&Grades>, votes: Option<&Votes>) -> String {
+    fn describe(
+        &self,
+        table: &Table,
+        grades: Option<&Grades>,
+        amounts: [(usize, &str); 2],
+    ) -> String {
         let items = counted(table.rows(), "item");
         let graded = grades.map_or(0, |grades| grades.positions().flatten().count());
         let features =
             counted(table.columns().len() - usize::from(self.weight.is_some()), "feature");
-        let pairs = votes
-            .map(|votes| format!(" and {}", counted(votes.pairs().len(), "pair")))
-            .unwrap_or_default();
-        format!("{items} ({graded} graded) with {features}{pairs}")
+        let others = amounts.into_iter().filter(|&(count, _)| count > 0);
+        let others: String =
+            others.map(|(count, noun)| format!(" and {}", counted(count, noun))).collect();
+        format!("{items} ({graded} graded) with {features}{others}")
     }
 
     /// Tells the reader each column's role, and gives the grade and id columns.
@@ -116,16 +146,17 @@ impl DataArgs {
         &self,
         reader: &mut TableReader,
         scale: Option<&Scale>,
-        settings: &Settings,
+        columns: &Columns,
     ) -> Result<(Option<String>, Option<String>)> {
         let grades = ColumnType::Grade(scale.cloned());
         self.grade.iter().try_for_each(|name| reader.read_as(name, grades.clone()))?;
         self.id.iter().try_for_each(|name| reader.read_as(name, ColumnType::Text))?;
         self.weight.iter().try_for_each(|name| reader.read_as(name, ColumnType::Number))?;
-        settings
+        columns
             .categorical
             .iter()
             .try_for_each(|name| reader.read_as(name, ColumnType::Category))?;
+        columns.text.iter().try_for_each(|name| reader.read_as(name, ColumnType::Text))?;
         // An id is no feature anyway, and pairs still need it.
         let id = self.id.clone().or_else(|| reader.has_undeclared("id").then(|| "id".to_owned()));
         id.iter().try_for_each(|name| reader.read_as(name, ColumnType::Text))?;
@@ -139,7 +170,9 @@ impl DataArgs {
             .or_else(|| reader.has_undeclared("grade").then(|| "grade".to_owned()));
         match &grade {
             Some(name) => reader.read_as(name, grades)?,
-            None if self.inputs().next().is_none() || scale.is_some() => {
+            None if self.ratings.ratings.is_none()
+                && (scale.is_some() || (columns.needs_evidence && self.pairs.pairs.is_none())) =>
+            {
                 let error = reader
                     .read_as("grade", grades)
                     .err()
@@ -156,28 +189,6 @@ impl DataArgs {
         }
         Ok((grade, id))
     }
-
-    fn read_votes(
-        &self,
-        pairs: &Input,
-        ids: &Ids,
-        reading: &ReadArgs,
-        console: &Console,
-    ) -> Result<Votes> {
-        let mut reader = reading.open_sheet(pairs, self.pairs_sheet.as_deref(), console)?;
-        reader.read_rest_as(ColumnType::Text);
-        for counts in ["left_votes", "right_votes", "ties", "tie"] {
-            if reader.has_undeclared(counts) {
-                reader.read_as(counts, ColumnType::Number)?;
-            }
-        }
-        let table = pairs.read_all(reader, console)?;
-        if table.rows() == 0 {
-            console
-                .notify([&Notice::warning(format!("{pairs}: there are no rows below the header"))]);
-        }
-        Votes::from_table(&table, ids)
-    }
 }
 
 fn is_empty(table: &Table, column: &str) -> bool {
@@ -186,7 +197,11 @@ fn is_empty(table: &Table, column: &str) -> bool {
         .is_ok_and(|column| (0..table.rows()).all(|row| column.label(row).is_none()))
 }
 
-fn no_ids(items: &Input) -> Error {
-    Error::setting(format!("pairs name items by id, but {items} has no column \"id\""))
-        .with_hint("name the column of ids with --id")
+/// The ids in a table that has its id column, if any, and no other.
+pub(crate) fn ids_of(names: &Table, items: &Input) -> Result<Ids> {
+    let Some(column) = names.columns().first() else {
+        let fault = format!("pairs and ratings name items by id, but {items} has no column \"id\"");
+        return Err(Error::setting(fault).with_hint("name the column of ids with --id"));
+    };
+    Ids::from_column(names, column.name())
 }

@@ -1,6 +1,7 @@
 //! Groups of options that several commands share, each with the code that acts on it.
 
 mod data;
+mod evidence;
 mod input;
 mod output;
 mod saved_model;
@@ -8,11 +9,12 @@ mod settings;
 
 use std::convert::Infallible;
 
-pub(crate) use data::DataArgs;
+pub(crate) use data::{Columns, DataArgs, ids_of};
+pub(crate) use evidence::read_judgements;
 pub(crate) use input::{Input, ReadArgs, ensure_one_standard_input};
 pub(crate) use output::{OutputArgs, create_output};
 pub(crate) use saved_model::{GradedArgs, declare_features, load_model};
-pub(crate) use settings::{ModelArgs, ModelsArgs};
+pub(crate) use settings::{FeatureArgs, ModelArgs, ModelsArgs};
 
 /// Names with commas between them. One that holds a comma goes in double quotes, as in CSV.
 #[derive(Clone, Debug)]

@@ -42,6 +42,15 @@ enum Sink {
 }
 
 impl OutputArgs {
+    /// The options for a second table, which goes to this file.
+    pub(crate) fn beside(&self, path: PathBuf) -> Result<Self> {
+        if path == self.output.as_deref().unwrap_or(Path::new("-")) {
+            return Err(Error::setting("two tables cannot go to one place")
+                .with_hint("give each a file of its own"));
+        }
+        Ok(Self { output: Some(path), format: None, json: false })
+    }
+
     /// Starts the table, unless it would replace one of the command's `inputs`.
     pub(crate) fn create(&self, inputs: &[&Input]) -> Result<TableOutput> {
         let asked = if self.json { Some("jsonl") } else { self.format.as_deref() };

@@ -1,7 +1,7 @@
 //! The options that become a model's [`Settings`].
 
 use clap::builder::PossibleValuesParser;
-use ordinalis::{Error, Experiment, Learner, Result, Settings, quoted};
+use ordinalis::{Error, Experiment, FillSettings, Learner, Result, Settings, quoted};
 use serde_json::{Map, Value};
 
 use super::{List, names};
@@ -89,13 +89,35 @@ struct SettingsArgs {
     #[arg(long, value_name = "WEIGHTS", allow_hyphen_values = true, value_parser = class_weight)]
     class_weight: Option<Value>,
 
+    #[command(flatten)]
+    features: FeatureArgs,
+}
+
+/// What every fit takes, whatever its model.
+#[derive(clap::Args)]
+#[command(next_help_heading = "Model")]
+pub(crate) struct FeatureArgs {
     /// Columns that hold categories, although they look like numbers or ids
     #[arg(long, value_name = "COLS")]
     categorical: Vec<List>,
 
-    /// The seed of every random choice [default: 0]
-    #[arg(long, value_name = "N")]
-    seed: Option<u64>,
+    /// Columns of free text, in any language
+    #[arg(long, value_name = "COLS")]
+    text: Vec<List>,
+
+    /// The seed of every random choice
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    seed: u64,
+}
+
+impl FeatureArgs {
+    pub(crate) fn settings(&self) -> FillSettings {
+        let mut settings = FillSettings::default();
+        settings.categorical = names(&self.categorical).cloned().collect();
+        settings.text = names(&self.text).cloned().collect();
+        settings.seed = self.seed;
+        settings
+    }
 }
 
 impl SettingsArgs {
@@ -104,13 +126,14 @@ impl SettingsArgs {
         model: &str,
         set: impl Iterator<Item = (String, Value)>,
     ) -> Result<Settings> {
-        let categorical: Vec<&str> = names(&self.categorical).map(String::as_str).collect();
+        let FillSettings { categorical, text, seed, .. } = self.features.settings();
         let flags = [
             ("model", Some(model.into())),
             ("decide", self.decide.as_deref().map(value)),
             ("class_weight", self.class_weight.clone()),
-            ("categorical", (!categorical.is_empty()).then(|| categorical.into())),
-            ("seed", self.seed.map(Value::from)),
+            ("categorical", Some(categorical.into())),
+            ("text", Some(text.into())),
+            ("seed", Some(seed.into())),
         ];
         let flags = flags.into_iter().filter_map(|(name, value)| Some((name.to_owned(), value?)));
         let settings: Map<String, Value> = flags.chain(set).collect();

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use ordinalis::metrics::Metric;
 use ordinalis::{CompareSettings, Error, Experiment, Result, Settings, Simulation};
 
-use crate::args::{DataArgs, Input, ModelsArgs, ReadArgs, ensure_one_standard_input};
+use crate::args::{Columns, DataArgs, Input, ModelsArgs, ReadArgs, ensure_one_standard_input};
 use crate::console::Console;
 use crate::failure::Outcome;
 use crate::results::print;
@@ -106,7 +106,7 @@ impl Compare {
                 .with_hint("compare on one table at a time"));
         }
         // Groups are labels, like categories, whatever they look like.
-        let mut columns = shared.clone();
+        let mut columns = Columns::of(shared);
         columns.categorical.extend(self.split_by.clone());
         for (items, name) in self.items.iter().zip(self.data_names()) {
             let data = self.data.load(items, &self.reading, &columns, console)?;

@@ -4,7 +4,9 @@ use std::path::PathBuf;
 
 use ordinalis::{Error, Model};
 
-use crate::args::{DataArgs, Input, ModelArgs, ReadArgs, create_output, ensure_one_standard_input};
+use crate::args::{
+    Columns, DataArgs, Input, ModelArgs, ReadArgs, create_output, ensure_one_standard_input,
+};
 use crate::console::Console;
 use crate::failure::Outcome;
 use crate::results::print;
@@ -14,6 +16,7 @@ Examples:
   ordinalis fit wines.csv --grade stars -o model.json
   ordinalis fit items.csv --order bad,okay,good --pairs pairs.csv -o model.json
   ordinalis fit items.csv --pairs pairs.csv --model linear --set penalty=auto -o model.json
+  ordinalis fit reviews.csv --text body --ratings ratings.csv -o model.json
   ordinalis fit survey.xlsx --sheet 2024 --grade rating --id Respondent -o model.json";
 
 /// Fit a model to graded items, votes or both, and save it
@@ -51,7 +54,7 @@ impl Fit {
         ensure_one_standard_input(&inputs)?;
         let file = create_output(&self.output, &inputs)?;
 
-        let data = self.data.load(&self.items, &self.reading, &settings, console)?;
+        let data = self.data.load(&self.items, &self.reading, &Columns::of(&settings), console)?;
         let model = console
             .watch("Fitting", |progress| Model::fit_with(&data.dataset, &settings, progress))?;
         let model = model.with_columns(data.grade_column, data.id_column);

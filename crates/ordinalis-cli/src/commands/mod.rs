@@ -2,8 +2,10 @@
 
 mod compare;
 mod evaluate;
+mod fill;
 mod fit;
 mod predict;
+mod suggest;
 mod summary;
 
 use crate::console::Console;
@@ -17,6 +19,8 @@ pub(crate) enum Command {
     Evaluate(evaluate::Evaluate),
     Summary(summary::Summary),
     Compare(compare::Compare),
+    Fill(fill::Fill),
+    Suggest(suggest::Suggest),
 }
 
 impl Command {
@@ -27,6 +31,8 @@ impl Command {
             Self::Evaluate(command) => command.run(console),
             Self::Summary(command) => command.run(),
             Self::Compare(command) => command.run(console),
+            Self::Fill(command) => command.run(console),
+            Self::Suggest(command) => command.run(console),
         }
     }
 }

@@ -123,6 +123,19 @@ impl<'a> Column<'a> {
         Column { name: self.name.clone(), cells }
     }
 
+    /// The rows that share each value. A missing cell is in no group.
+    pub(crate) fn groups(&self, rows: usize) -> Result<Vec<Vec<usize>>> {
+        if self.len() != rows {
+            return Err(Error::data(format!("there are {} groups for {rows} items", self.len())));
+        }
+        let text = self.as_text();
+        let mut groups = vec![Vec::new(); text.levels.len()];
+        for row in (0..rows).filter(|&row| text.get(row).is_some()) {
+            groups[text.codes[row] as usize].push(row);
+        }
+        Ok(groups)
+    }
+
     pub(super) fn len(&self) -> usize {
         match &self.cells {
             Cells::Numbers(numbers) => numbers.len(),

@@ -23,6 +23,11 @@ impl<'a> Dataset<'a> {
         Self { items, grades: None, weights: None, votes: Votes::default(), ratings: None }
     }
 
+    /// The table of features.
+    pub fn items(&self) -> &Table<'a> {
+        &self.items
+    }
+
     /// Adds a grade, an interval or a blank for each item.
     pub fn with_grades(self, grades: Grades) -> Result<Self> {
         self.ensure_one_each(grades.spans().len(), "grades")?;

@@ -80,6 +80,11 @@ impl Schema {
         Ok(Self { fields: table.columns().iter().map(field).collect::<Result<_>>()? })
     }
 
+    /// About how many numeric columns the dense features make.
+    pub(crate) fn terms(&self) -> usize {
+        self.fields.iter().map(|field| field.levels.len().max(1)).sum()
+    }
+
     /// Finds each feature by name. A category that the schema lacks counts as missing, with a notice.
     pub(crate) fn encode<'t>(
         &self,
@@ -122,6 +127,10 @@ impl Schema {
 impl Field {
     fn new(name: &str, kind: FeatureKind) -> Self {
         Self { name: name.to_owned(), kind, levels: Vec::new(), vocabulary: None, width: None }
+    }
+
+    pub(crate) fn is_dense(&self) -> bool {
+        matches!(self.kind, FeatureKind::Number | FeatureKind::Category)
     }
 
     /// How many columns the feature has, if it is sparse.

@@ -1,8 +1,9 @@
 //! Wide rows of which only the entries that are not zero are stored.
 
-use std::ops::Range;
+use rayon::prelude::*;
 
 use crate::error::{Error, Result};
+use crate::num::{Lanes, vectorized};
 
 /// A matrix in compressed rows.
 #[derive(Clone, Debug)]
@@ -81,31 +82,58 @@ impl SparseRows {
         taken
     }
 
-    /// One row's dot product with `weights`.
-    #[inline]
-    pub(crate) fn dot(&self, row: usize, weights: &[f64]) -> f64 {
-        let product = |&(column, value): &(u32, f32)| weights[column as usize] * f64::from(value);
-        // Four sums, so that no addition waits for the one before.
-        let (fours, rest) = self.row(row).as_chunks::<4>();
-        let sums = fours.iter().fold([0.0; 4], |sums: [f64; 4], four| {
-            std::array::from_fn(|lane| sums[lane] + product(&four[lane]))
-        });
-        sums.into_iter().chain(rest.iter().map(product)).sum()
-    }
-
-    /// For each column, the sum over some rows of the row's factor times `map` of its entry.
-    pub(crate) fn column_sums(
-        &self,
-        rows: Range<usize>,
-        factors: &[f64],
-        map: impl Fn(f64) -> f64,
-    ) -> Vec<f64> {
-        let mut sums = vec![0.0; self.width];
-        for (row, &factor) in rows.clone().zip(&factors[rows]) {
+    pub(crate) fn transposed(&self) -> Self {
+        let mut starts = vec![0; self.width + 1];
+        self.entries.iter().for_each(|&(column, _)| starts[column as usize + 1] += 1);
+        (0..self.width).for_each(|column| starts[column + 1] += starts[column]);
+        let (mut next, mut entries) = (starts.clone(), vec![(0, 0.0); self.entries.len()]);
+        for row in 0..self.rows() {
             for &(column, value) in self.row(row) {
-                sums[column as usize] += factor * map(f64::from(value));
+                entries[next[column as usize]] = (row as u32, value);
+                next[column as usize] += 1;
             }
         }
-        sums
+        Self { width: self.rows(), starts, entries }
+    }
+
+    /// Each row's dot product with `weights`.
+    pub(crate) fn scores(&self, weights: &[impl Copy + Sync + Into<f64>]) -> Vec<f64> {
+        self.products(0.0, |column, value| weights[column].into() * f64::from(value))
+    }
+
+    /// The product with several vectors at once.
+    pub(crate) fn times<const N: usize>(&self, vectors: &[Lanes<N>]) -> Vec<Lanes<N>> {
+        self.products(Lanes::ZERO, |column, value| vectors[column] * value)
+    }
+
+    /// Each row's sum of `term(column, value)`.
+    fn products<T>(&self, zero: T, term: impl Fn(usize, f32) -> T + Sync) -> Vec<T>
+    where
+        T: Copy + Send + Sync + std::ops::Add<Output = T>,
+    {
+        /// About so many entries are worth a thread's turn.
+        const ENTRIES: usize = 1 << 15;
+
+        let mut totals = vec![zero; self.rows()];
+        let chunk = (ENTRIES * self.rows() / self.stored().max(1)).max(1);
+        let term = |&(column, value): &(u32, f32)| term(column as usize, value);
+        totals.par_chunks_mut(chunk).enumerate().for_each(|(index, totals)| {
+            vectorized(
+                #[inline(always)]
+                || {
+                    for (total, row) in totals.iter_mut().zip(index * chunk..) {
+                        // Four sums, so that no addition waits for the one before.
+                        let (fours, rest) = self.row(row).as_chunks::<4>();
+                        let mut sums = [zero; 4];
+                        for four in fours {
+                            sums = std::array::from_fn(|at| sums[at] + term(&four[at]));
+                        }
+                        let rest = rest.iter().fold(zero, |sum, entry| sum + term(entry));
+                        *total = (sums[0] + sums[1]) + (sums[2] + sums[3]) + rest;
+                    }
+                },
+            );
+        });
+        totals
     }
 }

@@ -127,6 +127,20 @@ impl<'a> Table<'a> {
         Ok(self)
     }
 
+    /// Items of which only their number is known.
+    pub fn without_columns(rows: usize) -> Result<Self> {
+        if rows > Self::MAX_ROWS {
+            return Err(Error::data(format!("a table has at most {} rows", Self::MAX_ROWS)));
+        }
+        Ok(Self { columns: Vec::new(), rows, origin: Origin::default(), matrix: None })
+    }
+
+    /// A copy of some columns, with the table's rows even if there are none.
+    pub fn only<'n>(&self, names: impl IntoIterator<Item = &'n str>) -> Result<Self> {
+        let columns = self.select(names.into_iter())?.into_iter().cloned().collect();
+        Ok(Self { columns, rows: self.rows, origin: self.origin.clone(), matrix: None })
+    }
+
     /// A copy of some rows, whose errors still name their places in this table.
     pub(crate) fn take(&self, rows: &[usize]) -> Table<'static> {
         let first_rows = rows.iter().map(|&row| self.origin.first_row(row)).collect();

@@ -36,7 +36,7 @@ impl Vote {
         self.left_votes + self.right_votes + self.ties
     }
 
-    fn check(&self) -> Result<()> {
+    pub(super) fn check(&self) -> Result<()> {
         let counts = [
             ("left_votes", self.left_votes),
             ("right_votes", self.right_votes),

@@ -49,6 +49,21 @@ impl Ids {
         Self { drop_unknown: true, ..self }
     }
 
+    /// The items in the columns `left` and `right` of a table.
+    pub(crate) fn pairs(&self, table: &Table) -> Result<Vec<(usize, usize)>> {
+        let side =
+            |name| self.resolve(table, table.find(name).map_or_else(|| table.column(name), Ok)?);
+        let mut pairs = Vec::new();
+        for (row, (left, right)) in side("left")?.into_iter().zip(side("right")?).enumerate() {
+            let Some((left, right)) = left.zip(right) else { continue };
+            Vote::new(left, right, 0.0, 0.0)
+                .check()
+                .map_err(|error| table.origin().blame_row(row, error))?;
+            pairs.push((left, right));
+        }
+        Ok(pairs)
+    }
+
     /// The item that each cell of a column names, or `None` where it is unknown and to be dropped.
     pub(super) fn resolve(&self, table: &Table, column: &Column) -> Result<Vec<Option<usize>>> {
         if let Some(items) = self.positions {

@@ -145,7 +145,7 @@ impl<'a> Likelihood<'a> {
     }
 
     /// The negative log prior of the vote parameters, which the loss includes.
-    pub(super) fn prior_loss(&self, packed: &[f64]) -> f64 {
+    pub(crate) fn prior_loss(&self, packed: &[f64]) -> f64 {
         let priors = self.free.iter().zip(&packed[self.threshold_count()..]);
         priors
             .filter_map(|(&index, value)| {

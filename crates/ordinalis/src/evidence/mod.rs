@@ -10,6 +10,7 @@ mod notices;
 mod observed;
 mod pairs;
 mod slopes;
+mod springs;
 #[cfg(test)]
 mod tests;
 mod vote_terms;
@@ -22,9 +23,10 @@ pub(crate) use likelihood::{Likelihood, Parameters, VoteSettings};
 pub(crate) use observed::Observed;
 pub(crate) use pairs::Pairs;
 pub(crate) use slopes::Slopes;
+pub(crate) use springs::{Springs, Tension};
 pub(crate) use vote_terms::VoteModel;
 
-use crate::data::{Dataset, Vote};
+use crate::data::{Dataset, MISSING, Scale, Vote};
 
 /// The grades and votes of a set of items, without those that have no weight.
 #[derive(Clone, Debug)]
@@ -118,6 +120,28 @@ impl Evidence {
             self.observed.iter().copied().filter(|one| item(one.item as usize)).collect();
         let votes = self.pairs.iter().filter(|vote| pair(vote.left, vote.right));
         Self::of_parts(self.items, self.grades, observed, self.pairs.derived(self.items, votes))
+    }
+
+    /// Gives each rater's votes their reliability and each rater's ratings their severity, by the
+    /// rater's number. An empty list leaves all raters alike.
+    pub(crate) fn set_raters(&mut self, reliability: &[f64], severity: &[f64]) {
+        self.pairs.reliability = reliability.to_vec();
+        for one in &mut self.observed {
+            one.severity = severity.get(one.rater as usize).map_or(0.0, |&value| value as f32);
+        }
+    }
+
+    /// Whether the votes, or the ratings, come from two named raters or more.
+    pub(crate) fn has_raters(&self) -> bool {
+        let mut of_ratings = self.observed.iter().map(|one| one.rater).filter(|&r| r != MISSING);
+        let first = of_ratings.next();
+        of_ratings.any(|rater| Some(rater) != first)
+            || self.pairs.rater.windows(2).any(|two| two[0] != two[1])
+    }
+
+    /// The scale of the data that this evidence was taken from, unless nothing is graded.
+    pub(crate) fn scale<'d>(&self, data: &'d Dataset) -> Option<&'d Scale> {
+        data.grades.as_ref().filter(|_| self.has_grades()).map(|grades| grades.scale())
     }
 
     pub(crate) fn has_grades(&self) -> bool {

@@ -46,7 +46,10 @@ impl Calibration {
             point = solve(vec![0.0; raw.len()])?;
         }
         let slope = point.pop().expect("the slope is last") * standard.scale;
-        Ok(Self { slope, cumulative: likelihood.cumulative(point).shifted(slope * standard.centre) })
+        Ok(Self {
+            slope,
+            cumulative: likelihood.cumulative(point).shifted(slope * standard.centre),
+        })
     }
 
     pub(crate) fn forecast(&self, mut raw: Vec<f64>) -> Forecast {
@@ -76,14 +79,19 @@ impl Objective for LinkLoss<'_> {
         let scores: Vec<f64> = self.inputs.iter().map(|input| slope * input).collect();
         let loss = self.derivatives.update(&scores, thresholds);
         let uneven: f64 = unevenness(thresholds).map(|(size, _)| size * size).sum();
-        Ok(if loss.is_finite() { loss + (SLOPE_PENALTY * slope * slope + uneven) / 2.0 } else { loss })
+        Ok(if loss.is_finite() {
+            loss + (SLOPE_PENALTY * slope * slope + uneven) / 2.0
+        } else {
+            loss
+        })
     }
 
     fn curve(&mut self, point: &[f64]) -> Result<Curve> {
         let (slope, thresholds) = point.split_last().expect("the slope is last");
         let (last, items) = (thresholds.len(), 0..self.inputs.len());
         let of_grades = &self.derivatives.by_parameters;
-        let first_column = |row: usize| row + 1 - of_grades.hessian.row(row).len().max(3).min(row + 1);
+        let first_column =
+            |row: usize| row + 1 - of_grades.hessian.row(row).len().max(3).min(row + 1);
         let mut hessian = Symmetric::zeros((0..last).map(first_column).chain([0]));
         for row in 0..last {
             for (column, &entry) in (0..=row).rev().zip(of_grades.hessian.row(row).iter().rev()) {
@@ -114,15 +122,16 @@ impl Objective for LinkLoss<'_> {
 }
 
 /// For each three thresholds in a row: the log ratio of the two grades' widths in units of its prior
-/// spread, and its derivatives by the three.
+/// SPREAD, and its derivatives by the three.
 ///
 /// Neighbouring grades are mostly about as wide as each other, which a few graded items cannot show.
 fn unevenness(thresholds: &[f64]) -> impl Iterator<Item = (f64, [f64; 3])> {
-    let spread = super::knob("SPACING", 0.3);
-    thresholds.windows(3).map(move |three| {
+    const SPREAD: f64 = 0.3;
+
+    thresholds.windows(3).map(|three| {
         let (lower, upper) = (three[1] - three[0], three[2] - three[1]);
         let rates = [1.0 / lower, -1.0 / lower - 1.0 / upper, 1.0 / upper];
-        ((upper / lower).ln() / spread, rates.map(|rate| rate / spread))
+        ((upper / lower).ln() / SPREAD, rates.map(|rate| rate / SPREAD))
     })
 }
 
@@ -146,7 +155,7 @@ fn with_unseen_grades(
         let mut sorted = scores.clone();
         sorted.sort_by(f64::total_cmp);
         let total = observed.iter().map(|one| one.weight).sum::<f64>();
-        let weight = super::knob("UNSEEN",0.5) * (total / observed.len() as f64).min(1.0) / unseen as f64;
+        let weight = 0.5 * (total / observed.len() as f64).min(1.0) / unseen as f64;
         for grade in (0..grades as u16).filter(|&grade| mass[usize::from(grade)] == 0.0) {
             let share = mass[..grade.into()].iter().sum::<f64>() / total;
             observed.push(Observed::new(scores.len() as u32, Span::exact(grade), weight));

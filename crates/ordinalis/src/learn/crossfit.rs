@@ -5,7 +5,6 @@ use super::held_out::HeldOut;
 use super::link::ScoreLink;
 use super::stopping::{Schedule, Stopped, Trainee};
 use crate::error::Result;
-use crate::evidence::VoteModel;
 use crate::num::Standard;
 use crate::progress::Progress;
 
@@ -33,24 +32,12 @@ pub(super) fn train<'a>(
         let pooled = Pooled::new(&scores, judge);
         let next = judge.try_scores(&pooled.held_out, trial.as_ref(), progress)?;
         let trial = trial.insert(next);
-        if super::knob("TRACE", 0.0) > 0.0 {
-            eprintln!("{:.2} {:?} rho {:.3}", trial.loss(), trial.votes(), pooled.agreement);
-        }
-        if super::knob("ADOPT", 0.0) > 0.0
-            && let Some(votes) = trial.votes()
-        {
-            for (trainee, standard) in trainees.iter_mut().zip(&pooled.standards) {
-                trainee
-                    .as_mut()
-                    .adopt(VoteModel { sharpness: votes.sharpness * standard.scale, ..votes });
-            }
-        }
         Ok((trial.loss(), pooled))
     })?;
     let Pooled { standards, held_out, agreement } = pooled;
     let (slope, link) = judge.calibrate(&held_out, progress)?;
     // The mean has one fit's covariance with the truth but less variance, so its slope is steeper.
-    let weight = slope / agreement.max(0.5).powf(super::knob("RHO", 1.0)) / trainees.len() as f64;
+    let weight = slope / agreement.max(0.5) / trainees.len() as f64;
     Ok(Crossed {
         weights: standards.iter().map(|one| weight * one.scale).collect(),
         offset: -standards.iter().map(|one| weight * one.scale * one.centre).sum::<f64>(),
@@ -81,4 +68,3 @@ impl Pooled {
         Self { standards, held_out, agreement }
     }
 }
-

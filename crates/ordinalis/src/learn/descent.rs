@@ -1,25 +1,22 @@
 //! Every item's score while trees or a network learn it, and the derivatives that they follow.
 
-use super::{Calibration, Task};
-use crate::evidence::VoteSettings;
-use crate::error::Result;
-use crate::evidence::{Likelihood, Parameters, Slopes, VoteModel};
-use crate::progress::Progress;
-
 use super::link::ScoreLink;
+use super::{Calibration, Task};
+use crate::error::Result;
+use crate::evidence::{Likelihood, Parameters, Slopes, VoteSettings};
+use crate::progress::Progress;
 
 pub(super) struct Descent<'a> {
     pub(super) scores: Vec<f64>,
     likelihood: &'a Likelihood<'a>,
     parameters: Parameters,
     slopes: Slopes<'a>,
-    adopted: Option<VoteModel>,
 }
 
 impl<'a> Descent<'a> {
     pub(super) fn new(likelihood: &'a Likelihood<'a>, items: usize) -> Self {
         let (parameters, slopes) = (likelihood.initial(), Slopes::new(likelihood, items));
-        Self { scores: vec![0.0; items], likelihood, parameters, slopes, adopted: None }
+        Self { scores: vec![0.0; items], likelihood, parameters, slopes }
     }
 
     /// Each item's score, and the loss's slope and curvature there.
@@ -31,28 +28,25 @@ impl<'a> Descent<'a> {
     /// Moves the thresholds and the vote parameters by this many Newton steps.
     pub(super) fn refit(&mut self, steps: usize, progress: &Progress) -> Result<()> {
         self.parameters = self.likelihood.refit(&self.scores, &self.parameters, steps, progress)?;
-        if let Some(votes) = self.adopted {
-            self.parameters.votes = votes;
-        }
         Ok(())
-    }
-
-    pub(super) fn adopt(&mut self, votes: VoteModel) {
-        self.adopted = Some(votes);
-        self.parameters.votes = votes;
     }
 
     /// The parameters that fit the present scores best, and the factor on the scores that they need.
     ///
     /// Votes far outweigh a few grades in every step, and feel only sharpness times score. So the
     /// sharpness takes up what the scores lack in size, and the grades must set that size here.
-    pub(super) fn finish(mut self, task: &Task, settings: VoteSettings) -> Result<(f64, ScoreLink)> {
+    pub(super) fn finish(
+        mut self,
+        task: &Task,
+        settings: VoteSettings,
+    ) -> Result<(f64, ScoreLink)> {
         let (evidence, progress) = (task.evidence, task.progress);
         self.refit(20, progress)?;
         let Parameters { thresholds, mut votes } = self.parameters;
         let (mut stretch, mut cumulative) = (1.0, self.likelihood.cumulative(thresholds));
         if evidence.has_votes() && evidence.has_grades() && settings.sharpness.is_none() {
-            let sized = Calibration::fit(&self.scores, &evidence.observed, evidence.grades, progress)?;
+            let sized =
+                Calibration::fit(&self.scores, &evidence.observed, evidence.grades, progress)?;
             if sized.slope > 0.0 {
                 (stretch, cumulative) = (sized.slope, sized.cumulative);
                 votes.sharpness /= stretch;

@@ -40,8 +40,7 @@ impl Folds {
 
         let tally = evidence.tally();
         let judges = if tally.graded > 0 { tally.graded } else { tally.items };
-        let usual =
-            crate::learn::knob("FOLDS", if tally.items < 3000 { 8.0 } else { 5.0 }) as usize;
+        let usual = if tally.items < 3000 { 8 } else { 5 };
         // A pair is judged only if both of its items are held out, so votes need wide folds.
         let most = if evidence.has_votes() { 10 } else { 100 };
         let parts = (judges / (ENOUGH / 2)).clamp(usual, most.max(usual));

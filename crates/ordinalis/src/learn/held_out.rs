@@ -1,13 +1,13 @@
 //! Judging and calibrating scores that never saw their items' evidence.
 
+use super::Learn;
 use super::calibrate::Calibration;
+use super::calibrate::SLOPE_PENALTY;
 use super::encoding::{Encoding, Part, Term};
 use super::folds::Folds;
 use super::linear::{Solution, Solver};
 use super::link::ScoreLink;
 use super::{Penalty, Task};
-use super::Learn;
-use super::calibrate::SLOPE_PENALTY;
 use crate::data::{Feature, Features, Numbers};
 use crate::error::Result;
 use crate::evidence::{Cumulative, Evidence, VoteModel, VoteSettings};

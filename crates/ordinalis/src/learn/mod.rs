@@ -12,6 +12,7 @@ mod forecast;
 mod frank_hall;
 mod graded_rows;
 mod held_out;
+pub(crate) mod latent;
 mod linear;
 mod link;
 mod margin;
@@ -29,9 +30,10 @@ pub use auto::AutoSettings;
 use boost::BoostModel;
 pub use boost::BoostSettings;
 pub(crate) use calibrate::Calibration;
-pub(crate) use forecast::{Forecast, expected_position};
+pub(crate) use forecast::{Forecast, Odds, expected_position};
 use frank_hall::FrankHallModel;
 pub use frank_hall::{FrankHallSettings, Repair};
+pub(crate) use linear::LinearFit;
 pub use linear::{LinearModel, LinearSettings, Penalty};
 use margin::MarginModel;
 pub use margin::{MarginLoss, MarginSettings, Surrogate};
@@ -62,21 +64,7 @@ pub(crate) struct Task<'a> {
     pub(crate) progress: &'a Progress,
 }
 
-pub(crate) fn knob(name: &str, default: f64) -> f64 {
-    std::env::var(name).map_or(default, |v| v.parse().unwrap())
-}
 impl Task<'_> {
-    /// Refuses text and sparse columns, on behalf of a learner that cannot read them.
-    fn refuse_sparse(&self, learner: &str) -> Result<()> {
-        let Some(field) = self.schema.fields.iter().find(|field| field.sparse_width().is_some())
-        else {
-            return Ok(());
-        };
-        Err(Error::data(format!("the {learner} model cannot read free text or sparse data"))
-            .in_column(&field.name)
-            .with_hint("use the linear or the auto model, or give dense embeddings instead"))
-    }
-
     /// Runs `work` without the items of which nothing is known.
     fn on_known_items<T>(&self, work: impl FnOnce(&Task) -> T) -> T {
         let known = self.evidence.known_items();
@@ -113,6 +101,16 @@ trait Learn {
     /// Whether it learns from votes. If not, it is never given any, and always has grades.
     fn takes_votes(&self) -> bool {
         true
+    }
+
+    /// Whether it reads the raters' reliability and severity, as all do that use the likelihood.
+    fn takes_raters(&self) -> bool {
+        self.takes_votes()
+    }
+
+    /// Whether it reads text and sparse columns. If not, it is never given any.
+    fn takes_sparse(&self) -> bool {
+        false
     }
 
     fn fit(&self, task: &Task, notices: &mut Vec<Notice>) -> Result<Self::Model>;
@@ -171,8 +169,17 @@ macro_rules! learners {
                 match self { $(Self::$variant(settings) => settings.takes_votes(),)* }
             }
 
+            pub(crate) fn takes_raters(&self) -> bool {
+                match self { $(Self::$variant(settings) => settings.takes_raters(),)* }
+            }
+
+            fn takes_sparse(&self) -> bool {
+                match self { $(Self::$variant(settings) => settings.takes_sparse(),)* }
+            }
+
             pub(crate) fn fit(&self, task: &Task, notices: &mut Vec<Notice>) -> Result<Fitted> {
                 self.ensure_usable(task.evidence)?;
+                self.ensure_readable(task.schema)?;
                 match self {
                     $(Self::$variant(settings) => Ok(Fitted::$variant(Box::new(settings.fit(task, notices)?))),)*
                 }
@@ -200,7 +207,7 @@ learners! {
     /// A blend of the learners that suit the data.
     "auto" => Auto(AutoSettings, AutoModel),
     /// Proportional odds: a score that is linear in the features.
-    "linear" => Linear(LinearSettings, LinearModel),
+    "linear" => Linear(LinearSettings, LinearFit),
     /// Boosted trees on one score.
     "boost" => Boost(BoostSettings, BoostModel),
     /// A multilayer network.
@@ -224,6 +231,20 @@ impl Default for Learner {
 }
 
 impl Learner {
+    fn ensure_readable(&self, schema: &Schema) -> Result<()> {
+        let Some(field) =
+            schema.fields.iter().find(|field| !field.is_dense() && !self.takes_sparse())
+        else {
+            return Ok(());
+        };
+        Err(Error::data(format!(
+            "the {} model cannot read free text or wide sparse data",
+            self.name()
+        ))
+        .in_column(&field.name)
+        .with_hint("use the linear or the auto model, or give dense embeddings instead"))
+    }
+
     /// Refuses evidence that this learner cannot use, rather than drop it.
     pub(crate) fn ensure_usable(&self, evidence: &Evidence) -> Result<()> {
         if self.takes_votes() || !evidence.has_votes() {

@@ -44,8 +44,8 @@ impl Schedule {
         progress: &Progress,
         mut look: impl FnMut(&mut [T]) -> Result<(f64, Seen)>,
     ) -> Result<(Stopped, Seen)> {
-        // A loss within this many nats of the best is as good, and a mean of fits gains by going on.
-        let slack = super::knob("SLACK", 1.0);
+        /// A loss within this many nats of the best is as good, and a mean of fits gains by going on.
+        const SLACK: f64 = 1.0;
         /// A smaller share of the loss is not worth waiting for.
         const PROGRESS: f64 = 2e-4;
 
@@ -57,11 +57,11 @@ impl Schedule {
             steps += stride;
             progress.advance(stride)?;
             let (loss, seen) = look(trainees)?;
-            if loss * (1.0 + PROGRESS) + 0.1 * slack < lowest {
+            if loss * (1.0 + PROGRESS) + 0.1 * SLACK < lowest {
                 improved_at = steps;
             }
             lowest = lowest.min(loss);
-            if kept.is_none() || loss <= lowest + slack {
+            if kept.is_none() || loss <= lowest + SLACK {
                 trainees.iter_mut().for_each(Trainee::keep);
                 kept = Some((Stopped { steps, cut_short: improved_at == self.limit }, seen));
             }

@@ -67,6 +67,9 @@ impl Estimates {
 
 impl fmt::Display for Estimates {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if self.rows.is_empty() {
+            return Ok(());
+        }
         let rows = self.rows.iter().map(|row| vec![row.name.clone(), decimal(row.estimate)]);
         f.write_str(&text_table(&[self.title, "estimate"], rows))
     }

@@ -19,6 +19,7 @@ pub use summary::Summary;
 pub(crate) use summary::{Section, text_table};
 pub use wrapper::{Lesson, Wrapper};
 
+use crate::crowd::{Rater, RaterTable, fit_raters};
 use crate::data::{Dataset, FeatureKind, Scale, Schema, Table};
 use crate::decide::{CutPoints, Decide, decide};
 use crate::error::Result;
@@ -43,6 +44,8 @@ struct Parts {
     trained_on: Tally,
     notices: Vec<Notice>,
     fitted: Fitted,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    raters: Vec<Rater>,
     /// Those of the rule `qwk`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     cut_points: Option<CutPoints>,
@@ -62,12 +65,13 @@ impl Model {
         let schema = Schema::infer(&data.items, &settings.categorical, &settings.text)?;
         let features = schema.encode(&data.items, &mut notices)?;
         let mut evidence = Evidence::of(data);
-        let scale = data
-            .grades
-            .as_ref()
-            .filter(|_| evidence.has_grades())
-            .map(|grades| grades.scale().clone());
+        let scale = evidence.scale(data).cloned();
         notices.extend(evidence.notices(scale.as_ref(), !schema.fields.is_empty()));
+        let mut raters = Vec::new();
+        if settings.learner.takes_raters() {
+            raters = fit_raters(data, &features, &mut evidence, settings.seed, progress)?;
+            notices.extend(RaterTable(&raters).notices());
+        }
         settings.settle(&mut evidence.observed, scale.as_ref())?;
         let task = Task {
             schema: &schema,
@@ -90,6 +94,7 @@ impl Model {
             features: schema,
             notices,
             fitted,
+            raters,
             cut_points,
         }))
     }
@@ -140,15 +145,25 @@ impl Model {
         self.0.features.fields.iter().map(|field| (field.name.as_str(), field.kind))
     }
 
+    /// The width of the first sparse matrix among the features.
+    pub fn sparse_width(&self) -> Option<usize> {
+        self.0.features.fields.iter().find_map(|field| field.width)
+    }
+
     /// What the fit had to say about the data.
     pub fn notices(&self) -> &[Notice] {
         &self.0.notices
     }
 
+    /// The raters, where the votes or the ratings named several.
+    pub fn raters(&self) -> &[Rater] {
+        &self.0.raters
+    }
+
     /// The estimates, if this is a linear model.
-    pub fn linear(&self) -> Option<&LinearModel> {
+    pub fn linear(&self) -> Option<LinearModel<'_>> {
         match &self.0.fitted {
-            Fitted::Linear(linear) => Some(linear),
+            Fitted::Linear(fit) => Some(LinearModel { fit, schema: &self.0.features }),
             _ => None,
         }
     }

@@ -6,6 +6,7 @@ use comfy_table::{CellAlignment, presets};
 use serde::Serialize;
 
 use super::Model;
+use crate::crowd::{Rater, RaterTable};
 use crate::data::Scale;
 use crate::decide::{CutPoints, Decide};
 use crate::evidence::Tally;
@@ -21,6 +22,7 @@ pub struct Summary {
     cut_points: Option<CutPoints>,
     #[serde(flatten)]
     learner: Section,
+    raters: Vec<Rater>,
     notices: Vec<Notice>,
     #[serde(skip)]
     scale: Option<Scale>,
@@ -59,6 +61,7 @@ impl Model {
             decide: parts.settings.decide.clone(),
             cut_points: parts.cut_points.clone(),
             learner: parts.fitted.summary(&parts.features, parts.scale.as_ref()),
+            raters: parts.raters.clone(),
             notices: parts.notices.clone(),
             scale: parts.scale.clone(),
         }
@@ -84,6 +87,9 @@ impl fmt::Display for Summary {
             write!(f, ": {cut_points}")?;
         }
         write!(f, "\n{}", self.learner.text.trim_end())?;
+        if !self.raters.is_empty() {
+            write!(f, "\n\n{}", RaterTable(&self.raters))?;
+        }
         if !self.notices.is_empty() {
             writeln!(f)?;
         }

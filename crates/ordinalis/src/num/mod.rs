@@ -2,8 +2,10 @@
 
 mod awake;
 mod chunks;
+pub(crate) mod conjugate;
 mod elementary;
 mod isotonic;
+mod lanes;
 pub(crate) mod lbfgs;
 mod matrix;
 pub(crate) mod newton;
@@ -15,6 +17,7 @@ pub(crate) use awake::keep_awake;
 pub(crate) use chunks::{add_to, chunks_or_empty, reduce_chunks};
 pub(crate) use elementary::{exp, ln, logistic, logit, normal_two_sided};
 pub(crate) use isotonic::{Pool, rising_pools};
+pub(crate) use lanes::Lanes;
 pub(crate) use matrix::{Matrix, Product};
 pub(crate) use simd::{add_scaled, dot, prefetch, squared_distance, sum, vectorized};
 pub(crate) use standard::Standard;

@@ -3,13 +3,13 @@
 use rayon::prelude::*;
 
 use super::model::{AutoModel, Blend, Part, Tried};
-use crate::data::Schema;
 use crate::error::Result;
 use crate::evidence::VoteSettings;
 use crate::learn::crossfit::Pooled;
 use crate::learn::held_out::{HeldOut, Tested, fit_on_folds};
 use crate::learn::{
-    AutoSettings, BoostSettings, Fitted, Learner, LinearSettings, NetSettings, Penalty, Task, boost, knob, net,
+    AutoSettings, BoostSettings, Fitted, Learner, LinearSettings, NetSettings, Penalty, Task,
+    boost, net,
 };
 use crate::message::Notice;
 use crate::num::{Standard, add_scaled};
@@ -49,7 +49,7 @@ struct Candidate {
 fn blend(task: &Task, judge: &HeldOut, _: &mut Vec<Notice>) -> Result<Tested<AutoModel>> {
     let trees = boost::on_folds(&BoostSettings::default(), task, judge, &mut Vec::new())?;
     let mut candidates = vec![Candidate::new(Fitted::Boost(trees.model.into()), trees.held_out)];
-    if terms(task.schema) <= MOST_TERMS {
+    if task.schema.terms() <= MOST_TERMS {
         let network = net::on_folds(&NetSettings::default(), task, judge)?;
         candidates.push(Candidate::new(Fitted::Net(network.model.into()), network.held_out));
         candidates.push(linear_candidate(task, judge)?);
@@ -82,10 +82,6 @@ fn blend(task: &Task, judge: &HeldOut, _: &mut Vec<Notice>) -> Result<Tested<Aut
         blend.parts.extend((weight > 0.0).then_some(Part { weight, fitted }));
     }
     Ok(Tested { model: AutoModel::Blend(blend), held_out: blended })
-}
-
-fn terms(schema: &Schema) -> usize {
-    schema.fields.iter().map(|field| field.levels.len().max(1)).sum()
 }
 
 impl Candidate {
@@ -121,14 +117,14 @@ fn linear_candidate(task: &Task, judge: &HeldOut) -> Result<Candidate> {
 /// The shares, none negative, under which the held-out evidence is likeliest. They sum to one, or to
 /// zero if no learner found anything.
 fn shares(candidates: &[Candidate], judge: &HeldOut, task: &Task) -> Result<Vec<f64>> {
-    // The scores are much alike, so a ridge pulls the shares towards equal ones.
-    let penalty = knob("BLEND", 1.0);
+    /// The scores are much alike, so a ridge pulls the shares towards equal ones.
+    const RIDGE: f64 = 1.0;
 
     let mut shares = vec![0.0; candidates.len()];
     let mut kept: Vec<usize> = (0..candidates.len()).collect();
     while !kept.is_empty() {
         let columns: Vec<_> = kept.iter().map(|&index| &candidates[index].held_out[..]).collect();
-        let weights = judge.regress(&columns, penalty, None, task.progress)?.weights;
+        let weights = judge.regress(&columns, RIDGE, None, task.progress)?.weights;
         let total: f64 = weights.iter().map(|weight| weight.abs()).sum();
         let weakest = (0..kept.len())
             .min_by(|&a, &b| weights[a].total_cmp(&weights[b]))

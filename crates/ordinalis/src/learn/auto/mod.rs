@@ -23,6 +23,10 @@ impl Learn for AutoSettings {
         Ok(())
     }
 
+    fn takes_sparse(&self) -> bool {
+        true
+    }
+
     fn fit(&self, task: &Task, notices: &mut Vec<Notice>) -> Result<AutoModel> {
         fit::fit(task, notices)
     }

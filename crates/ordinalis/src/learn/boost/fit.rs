@@ -105,8 +105,7 @@ impl Binned {
     }
 
     fn schedule(&self) -> Schedule {
-        let patience =
-            (crate::learn::knob("PATIENCE", 4.0) as f32 / self.plan.learning_rate) as usize;
+        let patience = (4.0 / self.plan.learning_rate) as usize;
         Schedule { name: "trees", limit: self.plan.rounds, stride: 8, patience }
     }
 

@@ -165,7 +165,8 @@ impl Tray {
     pub(super) fn add(&mut self, LeafRows { page, sums, rows }: LeafRows, next: Option<LeafRows>) {
         let groups = self.0.len();
         let next = next.unwrap_or(LeafRows { page, sums, rows: &[] });
-        let (mut ahead, pace) = (next.rows.iter().map(|&row| usize::from(row)), TOGETHER.div_ceil(groups));
+        let (mut ahead, pace) =
+            (next.rows.iter().map(|&row| usize::from(row)), TOGETHER.div_ceil(groups));
         let (batches, rest) = rows.as_chunks::<TOGETHER>();
         for (group, columns) in self.0.iter_mut().enumerate() {
             let read = |row: u16| {

@@ -63,8 +63,8 @@ impl<'a> Rows<'a> {
         root: &mut Histogram,
     ) {
         if self.shares.len() > 1 {
- keep_awake();
- }
+            keep_awake();
+        }
         self.change(|page, _| page.start(slopes, units, sample), Some((0, root)));
     }
 

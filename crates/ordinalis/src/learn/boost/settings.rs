@@ -100,14 +100,14 @@ impl BoostSettings {
         self.monotone.keys().try_for_each(|name| ensure_numbers(name, task))?;
         Ok(Plan {
             rounds: self.n_estimators.unwrap_or(if self.early_stopping { 3000 } else { 200 }),
-            learning_rate: self.learning_rate.unwrap_or(crate::learn::knob("LR",0.1)) as f32,
-            max_leaves: self.max_leaves.unwrap_or(if is_small { crate::learn::knob("LEAVES",16.0) as usize } else { 31 }),
+            learning_rate: self.learning_rate.unwrap_or(0.1) as f32,
+            max_leaves: self.max_leaves.unwrap_or(if is_small { 16 } else { 31 }),
             max_depth: self.max_depth.unwrap_or(usize::MAX),
             min_leaf_weight: self.min_leaf_weight as f32,
-            l2: self.l2.unwrap_or(if is_small { crate::learn::knob("L2",3.0) } else { 1.0 }) as f32,
+            l2: self.l2.unwrap_or(if is_small { 3.0 } else { 1.0 }) as f32,
             subsample: self.subsample.unwrap_or(if is_small { 0.6 } else { 1.0 }),
             colsample: self.colsample.unwrap_or(if is_small { 0.7 } else { 1.0 }),
-            split_candidates: self.split_candidates.or(is_small.then_some(crate::learn::knob("CAND",2.0) as usize)),
+            split_candidates: self.split_candidates.or(is_small.then_some(2)),
             directions: columns.iter().map(direction).collect(),
         })
     }
@@ -156,7 +156,6 @@ impl Learn for BoostSettings {
     }
 
     fn fit(&self, task: &Task, notices: &mut Vec<Notice>) -> Result<BoostModel> {
-        task.refuse_sparse("boost")?;
         fit::fit(self, task, notices)
     }
 }

@@ -1,7 +1,8 @@
 //! Choosing the terms, and saying so when the data does not allow the fit that was asked for.
 
+use super::model::DenseModel;
 use super::solve::{Obstacle, Solution, Solver};
-use super::{LinearModel, LinearSettings, Penalty};
+use super::{LinearSettings, Penalty};
 use crate::error::Result;
 use crate::learn::Task;
 use crate::learn::encoding::{Encoding, Levels, Part};
@@ -12,7 +13,7 @@ pub(super) fn fit(
     settings: &LinearSettings,
     task: &Task,
     notices: &mut Vec<Notice>,
-) -> Result<LinearModel> {
+) -> Result<DenseModel> {
     task.progress.begin("Newton steps", None);
     let unpenalised = settings.penalty == Penalty::Fixed(0.0);
     let exact = if unpenalised { maximum_likelihood(settings, task, notices)? } else { None };
@@ -25,13 +26,8 @@ pub(super) fn fit(
             (encoding, solution)
         }
     };
-    if !solution.converged {
-        notices.push(Notice::warning(format!(
-            "the fit did not converge in {} steps, so its estimates are rough; a larger penalty usually helps",
-            solution.steps
-        )));
-    }
-    let model = LinearModel::new(encoding, solution, task);
+    let model = DenseModel::new(encoding, solution, task);
+    notices.extend(model.ending.notice());
     if task.evidence.has_grades() && task.evidence.has_votes() {
         notices.extend(task.evidence.reversal(&model.scores(task.features)));
     }

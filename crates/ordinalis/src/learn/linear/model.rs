@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::fitted::Ending;
 use super::solve::Solution;
 use super::summary::LinearSummary;
 use crate::data::{Features, Scale, Schema};
@@ -16,7 +17,7 @@ use crate::progress::Progress;
 
 /// The estimates of `P(grade <= k) = logistic(threshold_k - coefficients · features)`.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct LinearModel {
+pub(crate) struct DenseModel {
     names: Vec<String>,
     encoding: Encoding,
     /// The coefficients of the standardised terms.
@@ -24,15 +25,13 @@ pub struct LinearModel {
     pub(super) cumulative: Cumulative,
     pub(super) votes: Option<VoteModel>,
     pub(super) penalty: f64,
-    log_likelihood: f64,
-    iterations: usize,
-    converged: bool,
+    pub(super) ending: Ending,
     /// The Hessian by the thresholds, the vote parameters and the weights. Unlike its inverse, the
     /// covariance, its size is linear in the number of grades.
     information: Symmetric,
 }
 
-impl LinearModel {
+impl DenseModel {
     pub(super) fn new(encoding: Encoding, solution: Solution, task: &Task) -> Self {
         let mut model = Self {
             names: encoding.terms.iter().map(|term| term.name(task.schema)).collect(),
@@ -41,9 +40,11 @@ impl LinearModel {
             cumulative: Cumulative::default(),
             votes: task.evidence.has_votes().then_some(solution.votes),
             penalty: solution.penalty,
-            log_likelihood: solution.log_likelihood,
-            iterations: solution.steps,
-            converged: solution.converged,
+            ending: Ending {
+                log_likelihood: solution.log_likelihood,
+                iterations: solution.steps,
+                converged: solution.converged,
+            },
             information: solution.information,
         };
         model.cumulative = solution.cumulative.shifted(model.mean_score());
@@ -51,12 +52,12 @@ impl LinearModel {
     }
 
     /// The name of each coefficient: `age`, `country=Norway` or `age (missing)`.
-    pub fn terms(&self) -> Vec<String> {
+    pub(super) fn terms(&self) -> Vec<String> {
         self.names.clone()
     }
 
     /// The coefficients, in the units of the features. A positive one raises the grade.
-    pub fn coefficients(&self) -> Vec<f64> {
+    pub(super) fn coefficients(&self) -> Vec<f64> {
         self.weights
             .iter()
             .zip(&self.encoding.terms)
@@ -65,13 +66,13 @@ impl LinearModel {
     }
 
     /// The thresholds between the grades that occurred in training, rising.
-    pub fn thresholds(&self) -> Vec<f64> {
+    pub(super) fn thresholds(&self) -> Vec<f64> {
         self.cumulative.thresholds.clone()
     }
 
     /// The covariance of the thresholds and then the coefficients, row by row: the inverse of the
     /// observed information, with the penalty in it. `None` if that has no inverse.
-    pub fn covariance(&self) -> Option<Vec<f64>> {
+    pub(super) fn covariance(&self) -> Option<Vec<f64>> {
         let cholesky = self.factor()?;
         let (thresholds, first_weight) = (self.cumulative.thresholds.len(), self.first_weight());
         let centres = self.standardised_centres();
@@ -91,28 +92,13 @@ impl LinearModel {
     }
 
     /// The square roots of the diagonal of [`covariance`](Self::covariance).
-    pub fn standard_errors(&self) -> Option<Vec<f64>> {
+    pub(super) fn standard_errors(&self) -> Option<Vec<f64>> {
         let cholesky = self.factor()?;
         Some(
             (0..self.estimate_count())
                 .map(|estimate| cholesky.variance(self.contrast(estimate)).sqrt())
                 .collect(),
         )
-    }
-
-    /// The log-likelihood of the grades and votes at the estimates, without penalty or prior.
-    pub fn log_likelihood(&self) -> f64 {
-        self.log_likelihood
-    }
-
-    /// Whether Newton's method reached a maximum.
-    pub fn converged(&self) -> bool {
-        self.converged
-    }
-
-    /// The number of Newton steps.
-    pub fn iterations(&self) -> usize {
-        self.iterations
     }
 
     /// Settings that hold what this fit had to search for, so that a fit to like data is quick.
@@ -168,7 +154,7 @@ impl LinearModel {
     }
 }
 
-impl Predict for LinearModel {
+impl Predict for DenseModel {
     fn forecast(&self, features: &Features, _: &Progress) -> Result<Forecast> {
         Ok(Forecast::of_scores(self.scores(features), &self.cumulative))
     }

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{LinearModel, fit};
+use super::LinearFit;
 use crate::error::{Result, ensure_setting};
 use crate::evidence::VoteSettings;
 use crate::learn::{Learn, Task};
@@ -67,7 +67,7 @@ impl LinearSettings {
 }
 
 impl Learn for LinearSettings {
-    type Model = LinearModel;
+    type Model = LinearFit;
 
     fn check(&self) -> Result<()> {
         if let Penalty::Fixed(strength) = self.penalty {
@@ -80,8 +80,11 @@ impl Learn for LinearSettings {
         self.votes().check()
     }
 
-    fn fit(&self, task: &Task, notices: &mut Vec<Notice>) -> Result<LinearModel> {
-        task.refuse_sparse("linear")?;
-        fit::fit(self, task, notices)
+    fn takes_sparse(&self) -> bool {
+        true
+    }
+
+    fn fit(&self, task: &Task, notices: &mut Vec<Notice>) -> Result<LinearFit> {
+        LinearFit::new(self, task, notices)
     }
 }

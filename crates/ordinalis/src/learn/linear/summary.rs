@@ -4,10 +4,10 @@ use std::fmt;
 
 use serde::Serialize;
 
-use super::LinearModel;
+use super::model::DenseModel;
 use crate::data::Scale;
 use crate::evidence::VoteModel;
-use crate::message::{counted, decimal};
+use crate::message::decimal;
 use crate::model::text_table;
 use crate::num::normal_two_sided;
 
@@ -17,9 +17,8 @@ pub(super) struct LinearSummary {
     thresholds: Vec<Estimate>,
     votes: Option<VoteModel>,
     penalty: f64,
-    log_likelihood: f64,
-    converged: bool,
-    iterations: usize,
+    #[serde(flatten)]
+    ending: super::fitted::Ending,
 }
 
 #[derive(Serialize)]
@@ -32,7 +31,7 @@ struct Estimate {
 }
 
 impl LinearSummary {
-    pub(super) fn new(model: &LinearModel, scale: Option<&Scale>) -> Self {
+    pub(super) fn new(model: &DenseModel, scale: Option<&Scale>) -> Self {
         let mut errors = model.standard_errors().into_iter().flatten();
         let mut estimates = |names: Vec<String>, values: Vec<f64>, tested: bool| {
             let estimate = |(name, estimate): (String, f64)| {
@@ -50,9 +49,7 @@ impl LinearSummary {
             coefficients: estimates(model.terms(), model.coefficients(), model.penalty == 0.0),
             votes: model.votes,
             penalty: model.penalty,
-            log_likelihood: model.log_likelihood(),
-            converged: model.converged(),
-            iterations: model.iterations(),
+            ending: model.ending,
         }
     }
 }
@@ -65,13 +62,7 @@ impl fmt::Display for LinearSummary {
         if self.penalty > 0.0 {
             writeln!(f, "Penalty: {}", decimal(self.penalty))?;
         }
-        let ending = if self.converged { "converged" } else { "did NOT converge" };
-        writeln!(
-            f,
-            "Fit:     log-likelihood {:.3}; {ending} in {}",
-            self.log_likelihood,
-            counted(self.iterations, "step")
-        )?;
+        writeln!(f, "Fit:     {}", self.ending)?;
         for (title, estimates) in [("Term", &self.coefficients), ("Threshold", &self.thresholds)] {
             let rows: Vec<_> = estimates.iter().map(Estimate::cells).collect();
             if let Some(first) = rows.first() {

@@ -43,9 +43,12 @@ impl Learn for NeighborsSettings {
         ensure_setting(self.n_couples > 0, "n_couples", "1 or more")
     }
 
+    fn takes_raters(&self) -> bool {
+        false
+    }
+
     fn fit(&self, task: &Task, _: &mut Vec<Notice>) -> Result<NeighborsModel> {
         task.require_grades("neighbors")?;
-        task.refuse_sparse("neighbors")?;
         NeighborsModel::fit(self, task)
     }
 }

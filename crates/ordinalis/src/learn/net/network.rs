@@ -42,7 +42,7 @@ impl Network {
     pub(super) fn random(widths: &[usize], random: &mut ChaCha8Rng) -> Self {
         let mut network = Self::zeros(widths);
         for (layer, pair) in network.layers.iter_mut().rev().zip(widths.windows(2).rev()).skip(1) {
-            let reach = crate::learn::knob("INIT", 1.0) as f32 * (3.0 / pair[0] as f32).sqrt();
+            let reach = (3.0 / pair[0] as f32).sqrt();
             for row in 0..pair[0] {
                 layer.weights.row_mut(row)[..pair[1]]
                     .fill_with(|| random.random_range(-reach..reach));

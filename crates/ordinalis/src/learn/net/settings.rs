@@ -8,7 +8,7 @@ use crate::evidence::VoteSettings;
 use crate::learn::encoding::{Encoding, Levels};
 use crate::learn::held_out::fit_on_folds;
 use crate::learn::stopping::Schedule;
-use crate::learn::{Learn, Task, knob};
+use crate::learn::{Learn, Task};
 use crate::message::Notice;
 
 const MAX_LAYERS: usize = 16;
@@ -94,19 +94,13 @@ impl NetSettings {
         Ok(Plan {
             widths: [&[encoding.terms.len()], &self.hidden[..], &[outputs]].concat(),
             encoding,
-            schedule: Schedule {
-                name: "epochs",
-                limit,
-                stride: 1,
-                patience: knob("NPATIENCE", 8.0) as usize,
-            },
+            schedule: Schedule { name: "epochs", limit, stride: 1, patience: 8 },
             batch_size: self
                 .batch_size
-                .unwrap_or((knob("BATCH", 1.5) * (rows as f64).sqrt()) as usize)
+                .unwrap_or((1.5 * (rows as f64).sqrt()) as usize)
                 .clamp(1, rows),
             learning_rate: self.learning_rate as f32,
-            weight_decay: self.weight_decay.unwrap_or(knob("DECAY", 5.0) / (rows as f64).sqrt())
-                as f32,
+            weight_decay: self.weight_decay.unwrap_or(5.0 / (rows as f64).sqrt()) as f32,
             seed: task.seed,
         })
     }
@@ -144,7 +138,6 @@ impl Learn for NetSettings {
     }
 
     fn fit(&self, task: &Task, notices: &mut Vec<Notice>) -> Result<NetModel> {
-        task.refuse_sparse("net")?;
         match (self.head, self.early_stopping) {
             (Head::Cumulative, true) => {
                 fit_on_folds(self, task, self.votes(), notices, |task, judge, _| {

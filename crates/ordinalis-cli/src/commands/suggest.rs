@@ -1,0 +1,102 @@
+//! `ordinalis suggest`
+
+use ordinalis::{Ask, Table};
+use ordinalis_io::{Field, Values};
+
+use crate::args::{
+    Columns, DataArgs, FeatureArgs, Input, OutputArgs, ReadArgs, ensure_one_standard_input, ids_of,
+    read_judgements,
+};
+use crate::console::Console;
+use crate::failure::Outcome;
+
+const EXAMPLES: &str = "\
+The columns are left and right, or id with --to-grade. The most useful row comes first, and no row
+comes twice. Add a winner column, and the table is a pairs file. It needs no votes to start from.
+
+Examples:
+  ordinalis suggest items.csv --order bad,okay,good --pairs pairs.csv -n 100 -o next.csv
+  ordinalis suggest answers.csv --pairs votes.csv --within prompt
+  ordinalis suggest items.csv --pairs pairs.csv --to-grade -n 10";
+
+/// Choose the next pairs to vote on, or the next items to grade
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub(crate) struct Suggest {
+    /// The table of items; every column without another role is a feature, and none is needed
+    items: Input,
+
+    /// How many to suggest
+    #[arg(short, value_name = "N", default_value_t = 100)]
+    n: usize,
+
+    /// Only pairs whose items have the same value in this column
+    #[arg(long, value_name = "COL", group = "ask")]
+    within: Option<String>,
+
+    /// Only pairs from this table of left,right
+    #[arg(long, value_name = "FILE", group = "ask")]
+    candidates: Option<Input>,
+
+    /// Name the items that are most worth an expert's grade instead
+    #[arg(long, group = "ask")]
+    to_grade: bool,
+
+    /// Pick the most informative of the pairs that already have votes instead
+    #[arg(long, group = "ask", requires = "pairs")]
+    held: bool,
+
+    #[command(flatten)]
+    data: DataArgs,
+    #[command(flatten)]
+    features: FeatureArgs,
+    #[command(flatten)]
+    output: OutputArgs,
+    #[command(flatten)]
+    reading: ReadArgs,
+}
+
+impl Suggest {
+    pub(super) fn run(self, console: &Console) -> Outcome {
+        let inputs: Vec<&Input> =
+            self.data.inputs().chain([&self.items]).chain(&self.candidates).collect();
+        ensure_one_standard_input(&inputs)?;
+        let mut output = self.output.create(&inputs)?;
+        let mut settings = self.features.settings();
+        settings.categorical.extend(self.within.clone());
+        let columns = Columns {
+            categorical: settings.categorical.clone(),
+            text: settings.text.clone(),
+            needs_evidence: false,
+        };
+        let data = self.data.load(&self.items, &self.reading, &columns, console)?;
+        let ids = ids_of(&data.names, &self.items)?;
+        let ask = match (&self.within, &self.candidates) {
+            (Some(column), _) => Ask::PairsWithin(data.dataset.items().column(column)?),
+            (_, Some(file)) => {
+                Ask::among(&read_judgements(file, None, &[], &self.reading, console)?, &ids)?
+            }
+            _ if self.to_grade => Ask::Grades,
+            _ if self.held => Ask::Held,
+            _ => Ask::Pairs,
+        };
+        let found = console.watch("Choosing", |progress| {
+            ordinalis::suggest(&data.dataset, &settings, &ask, self.n, progress)
+        })?;
+        console.notify(&found.notices);
+
+        let (left, right): (Vec<_>, Vec<_>) = found.pairs.into_iter().unzip();
+        let named = |name, rows| ids_field(name, &data.names, rows);
+        if self.to_grade {
+            output.write(&[named("id", &found.items)])?;
+        } else {
+            output.write(&[named("left", &left), named("right", &right)])?;
+        }
+        output.finish()
+    }
+}
+
+fn ids_field<'t>(name: &str, names: &'t Table, rows: &[usize]) -> Field<'t> {
+    let ids = rows.iter().map(|&row| names.columns()[0].label(row).unwrap_or_default());
+    Field::new(name, Values::Text(ids.collect()))
+}

@@ -1,0 +1,115 @@
+"""Grades and scores for the items that the evidence is about."""
+
+import json
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from . import _core
+from ._cells import Floats, Indices
+from ._classifier import threads
+from ._dataset import Dataset, read_dataset
+from ._estimator import column_names
+from ._grades import Labels, Scale
+from ._pairs import Pairs
+from ._ratings import Ratings
+from ._tables import Table
+from ._warnings import warn_of
+
+
+class Filled:
+    """What the evidence says about each of its own items.
+
+    Attributes
+    ----------
+    scores, score_se : ndarray of shape (n_items,)
+        Each score and its standard error: 1.96 of those on each side make a 95% interval.
+    ranks : ndarray of shape (n_items,)
+        The highest score has rank 1.
+    groups : ndarray of shape (n_items,)
+        The group of items that votes connect, from 1; 0 for an item without votes.
+    scale : ndarray of shape (n_grades,)
+        The labels from lowest to highest; empty if nothing is graded.
+    raters : list of dict
+        Each rater's ``name``, ``votes``, ``reliability``, ``ratings``, ``severity`` and ``flag``.
+    """
+
+    def __init__(self, parts: dict[str, Any], data: Dataset) -> None:
+        predictions: _core.Predictions = parts["predictions"]
+        self.scores: Floats = predictions.scores()
+        self.score_se: Floats = parts["score_se"]
+        self.ranks: Indices = predictions.ranks()
+        self.groups: Indices = parts["groups"]
+        self.scale: NDArray[Any] = data.own_labels(Scale(*parts["scale"])) if parts["scale"] else np.array([])
+        self.raters: list[dict[str, Any]] = json.loads(parts["raters"])
+        self._graded = (predictions.positions(), predictions.probabilities(1)) if parts["scale"] else None
+
+    @property
+    def grades(self) -> NDArray[Any]:
+        """Each item's grade: the one that it was given, or else the median."""
+        return self.scale[self._require_grades()[0]]
+
+    @property
+    def probabilities(self) -> Floats:
+        """Each item's probability of each grade. The columns follow `scale`."""
+        return self._require_grades()[1].reshape(-1, len(self.scale))
+
+    def _require_grades(self) -> tuple[Indices, Floats]:
+        if self._graded is None:
+            raise ValueError("no item is graded, so there are scores and ranks but no grades\nhint: grade a few items")
+        return self._graded
+
+    def __repr__(self) -> str:
+        return f"<Filled: {len(self.scores)} items, {len(self.scale)} grades, {len(self.raters)} raters>"
+
+
+def fill(
+    y: Any,
+    pairs: Pairs | None,
+    X: Any = None,
+    ratings: Ratings | None = None,
+    grades: Labels | None = None,
+    *,
+    ids: Any = None,
+    categorical: Sequence[str | int] = (),
+    text: Sequence[str | int] = (),
+    random_state: int = 0,
+    n_jobs: int | None = None,
+) -> Filled:
+    """Grades the ungraded items themselves, from their own votes and ratings and any features.
+
+    With no features this is the Bradley-Terry model, anchored by the grades; with no grades it ranks.
+    The arguments are those of the estimators and their ``fit``, and any of `y`, `pairs` and `X` may be None.
+
+    Examples
+    --------
+    >>> pairs = Pairs(left=[0, 0, 1, 2], right=[1, 2, 3, 3], left_votes=[5, 0, 0, 5], right_votes=[5, 9, 9, 5])
+    >>> fill(["bad", None, None, "good"], pairs, grades=["bad", "good"]).grades.tolist()
+    ['bad', 'bad', 'good', 'good']
+    """
+    data = read_evidence(y, pairs, X, ratings, grades, ids)
+    parts = _core.fill(data, fill_settings(data, categorical, text, random_state), threads(n_jobs))
+    warn_of(parts["predictions"].notices())
+    return Filled(parts, data)
+
+
+def read_evidence(
+    y: Any, pairs: Pairs | None, X: Any, ratings: Ratings | None, grades: Labels | None, ids: Any
+) -> Dataset:
+    """A data set that need not have features."""
+    if X is None:
+        sized = y if ids is None else ids
+        named = (given._last_position() for given in (pairs, ratings) if isinstance(given, Pairs | Ratings))
+        rows = 1 + max(named, default=-1) if sized is None else len(sized)
+        if sized is None and rows > 10_000_000:
+            raise ValueError(f"the item {rows - 1} is too far for a row position\nhint: if it is an id, pass ids=")
+        X = Table(None, [], np.zeros((rows, 0)))
+    return read_dataset(X, y, grades, None, pairs, ratings, ids, needs_evidence=False)
+
+
+def fill_settings(data: Dataset, categorical: Sequence[str | int], text: Sequence[str | int], seed: int) -> str:
+    roles = {"categorical": categorical, "text": text}
+    named = {role: column_names(chosen, data.items.names, role) for role, chosen in roles.items()}
+    return json.dumps({**named, "seed": int(seed)})

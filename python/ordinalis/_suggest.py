@@ -1,0 +1,97 @@
+"""What to ask next."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from numpy.typing import NDArray
+
+from . import _core
+from ._cells import as_vector
+from ._classifier import threads
+from ._fill import fill_settings, read_evidence
+from ._grades import Labels
+from ._pairs import Pairs
+from ._ratings import Ratings
+from ._tables import Table, read_keys
+from ._warnings import warn_of
+
+
+def suggest(
+    y: Any,
+    pairs: Pairs | None,
+    X: Any = None,
+    grades: Labels | None = None,
+    n: int = 100,
+    *,
+    within: Any = None,
+    candidates: tuple[Any, Any] | None = None,
+    held: bool = False,
+    **options: Any,
+) -> tuple[NDArray[Any], NDArray[Any]]:
+    """The `n` pairs whose votes would do most for the grades that `fill` gives, the best first.
+
+    No pair comes twice, and it needs no votes to start from.
+
+    Parameters
+    ----------
+    y, pairs, X, grades, **options
+        As for `fill`.
+    within : array-like of shape (n_items,), optional
+        A group for each item. Only pairs inside a group are suggested.
+    candidates : (left, right), optional
+        The only pairs that may be suggested.
+    held : bool, default=False
+        Picks the most informative of the pairs that already have votes instead.
+
+    Returns
+    -------
+    left, right : ndarray of shape (n,)
+        Row positions, or values of ``ids`` where those are given.
+
+    Examples
+    --------
+    >>> left, right = suggest([None] * 3, Pairs([0], [1], [50], [50]), n=1)
+    >>> 2 in [*left, *right]
+    True
+    """
+    asks: list[tuple[str, Table | None]] = [("held", None)] if held else []
+    if within is not None:
+        asks.append(("within", Table(None, ["within"], [read_keys(within, "within")])))
+    if candidates is not None:
+        left, right = candidates
+        asks.append(
+            ("among", Table("candidates", ["left", "right"], [read_keys(left, "left"), read_keys(right, "right")]))
+        )
+    if len(asks) > 1:
+        raise ValueError("give at most one of within, candidates and held")
+    items = _choose(asks[0] if asks else ("pairs", None), n, y, pairs, X, grades, **options)
+    return items[0::2], items[1::2]
+
+
+def suggest_items(
+    y: Any, pairs: Pairs | None, X: Any = None, grades: Labels | None = None, n: int = 10, **options: Any
+) -> NDArray[Any]:
+    """The `n` ungraded items that are most worth an expert's grade. The arguments are as for `suggest`."""
+    return _choose(("grades", None), n, y, pairs, X, grades, **options)
+
+
+def _choose(
+    ask: tuple[str, Table | None],
+    n: int,
+    y: Any,
+    pairs: Pairs | None,
+    X: Any,
+    grades: Labels | None,
+    *,
+    ratings: Ratings | None = None,
+    ids: Any = None,
+    categorical: Sequence[str | int] = (),
+    text: Sequence[str | int] = (),
+    random_state: int = 0,
+    n_jobs: int | None = None,
+) -> NDArray[Any]:
+    data = read_evidence(y, pairs, X, ratings, grades, ids)
+    settings = fill_settings(data, categorical, text, random_state)
+    rows, notices = _core.suggest(data, settings, ask, max(n, 0), threads(n_jobs))
+    warn_of(notices)
+    return rows if ids is None else as_vector(ids, "ids")[rows]
