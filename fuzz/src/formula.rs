@@ -6,14 +6,24 @@ use serde_json::json;
 use crate::model::{graded, use_fully};
 use crate::{Random, Target, splice_word};
 
-const WORDS: &[&str] = &["", "x", "z", "kind", "+", "-", "*", ":", "(", ")", "^2", "~", ".", " "];
+const WORDS: &[&str] = &[
+    "", "x", "z", "kind", "+", "-", "*", ":", "(", ")", "^2", "~", ".", " ", "/", "|", "1", "`",
+    ",", "log(", "I(", "C(", "poly(", "offset(", "1e300",
+];
 
 /// The formula parser.
 pub struct FormulaTarget;
 
 impl Target for FormulaTarget {
     fn seeds() -> Vec<Vec<u8>> {
-        ["x + z * kind"].map(Vec::from).into()
+        [
+            "x + z * kind",
+            "y ~ . - z + (1 | kind)",
+            "C(kind, ref=b) / poly(x, 2) + offset(log(x))",
+            "(ns(x, 3) + I(-z^2))^2",
+        ]
+        .map(Vec::from)
+        .into()
     }
 
     fn edit(input: &mut Vec<u8>, random: &mut Random) {

@@ -12,7 +12,12 @@ use crate::{Random, Target};
 const ROWS: usize = 48;
 
 /// Settings whose models have parts that no learner's defaults give.
-const VARIANTS: &[&str] = &[r#"{"model": "linear", "penalty": "auto", "decide": "mode"}"#];
+const VARIANTS: &[&str] = &[
+    r#"{"model": "linear", "penalty": "auto", "decide": "mode"}"#,
+    r#"{"model": "linear", "text": ["kind"]}"#,
+    r#"{"model": "linear", "formula": "ns(x, 2) + offset(z / 9) + (1 | kind)", "link": "probit"}"#,
+    r#"{"model": "linear", "formula": "log(x) + z:kind", "non_parallel": "z", "dispersion": "kind", "family": "adjacent", "penalty": 1}"#,
+];
 
 /// The model loader.
 pub struct ModelTarget;
@@ -77,6 +82,10 @@ pub(crate) fn use_fully(model: &Model) {
         _ => Column::text(name, ["a", "c", "unseen", ""]),
     };
     let items = Table::new(model.features().map(column).collect());
+    if let (Some(linear), Ok(items)) = (model.linear(), &items) {
+        assert_eq!(linear.terms().len(), linear.coefficients().len());
+        drop((linear.covariance(), linear.brant_test(), linear.probability_intervals(items)));
+    }
     let Ok((rows, predictions)) =
         items.and_then(|items| Ok((items.rows(), model.predict(&items)?)))
     else {

@@ -9,6 +9,7 @@ from ._estimator import OrdinalEstimator as OrdinalEstimator
 from ._fill import Filled as Filled
 from ._fill import fill as fill
 from ._frank_hall import FrankHall as FrankHall
+from ._linear import ChiSquaredTest as ChiSquaredTest
 from ._linear import OrdinalLinear as OrdinalLinear
 from ._load import load as load
 from ._margin import OrdinalMargin as OrdinalMargin

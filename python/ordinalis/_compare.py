@@ -16,7 +16,6 @@ from ._dataset import Dataset, read_dataset
 from ._estimator import OrdinalEstimator
 from ._grades import Labels, Scale, read_grades
 from ._regression import RoundedRegression
-from ._tables import Table, read_keys
 from ._warnings import warn_of
 from ._wrapper import OrdinalWrapper, as_rows, fit_copy, take_rows
 
@@ -155,15 +154,8 @@ def _read_set(X: Any, y: Any = None, grades: Labels | None = None, groups: Any =
     data = read_dataset(X, y, grades, **evidence)
     if groups is None:
         return _Set(X, data, None)
-    source, names, values = data.items
-    keys = read_keys(groups, "groups")
-    if len(keys) != data.items.rows:
-        raise ValueError(f"there are {len(keys)} groups for {data.items.rows} items")
-    column = "group"
-    while column in names:
-        column += "_"
-    columns = values if isinstance(values, list) else [np.ascontiguousarray(one) for one in values.T]
-    return _Set(X, data._replace(items=Table(source, [*names, column], [*columns, keys])), column)
+    column = data.items.unused_name("group")
+    return _Set(X, data._replace(items=data.items.with_column(column, groups, "groups")), column)
 
 
 def _is_ours(model: Any) -> bool:

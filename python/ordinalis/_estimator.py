@@ -77,11 +77,7 @@ class OrdinalEstimator(OrdinalClassifier):
             The names by which `pairs` and `ratings` know the items. The default is their row positions.
         """
         data = read_dataset(X, y, self.grades, sample_weight, pairs, ratings, ids)
-        settings = self._settings(data.items.names)
-        model = _core.Model.fit(data, settings, _column_name(y), _column_name(ids), self._threads())
-        self._adopt(model, data)
-        warn_of(model.notices())
-        return self
+        return self._fit(data, self._settings(data.items.names), series_name(y), series_name(ids))
 
     def summary(self) -> Summary:
         """What the model learned, and from what."""
@@ -92,6 +88,12 @@ class OrdinalEstimator(OrdinalClassifier):
         """Writes the model, atomically, as the file that `load` and the command line read."""
         self._ensure_fitted()
         self._model.save(path)
+
+    def _fit(self: Self, data: Dataset, settings: str, grade_column: str | None, id_column: str | None) -> Self:
+        model = _core.Model.fit(data, settings, grade_column, id_column, self._threads())
+        self._adopt(model, data)
+        warn_of(model.notices())
+        return self
 
     def _predict(self, X: Any) -> _core.Predictions:
         items = self._read(X)
@@ -123,7 +125,7 @@ class OrdinalEstimator(OrdinalClassifier):
     def _adopt(self, model: _core.Model, data: Dataset | None) -> None:
         """Takes on a fitted model. A subclass adds the attributes of its own."""
         self._model = model
-        self._features = model.features()
+        self._features = self._columns_of(model, data)
         self._sparse_width = model.sparse_width()
         self.n_features_in_ = self._sparse_width or len(self._features)
         self.__dict__.pop("feature_names_in_", None)
@@ -136,6 +138,10 @@ class OrdinalEstimator(OrdinalClassifier):
             self._set_grades(Scale(*scale).values(), declared=True)
         else:
             self._set_grades(data.own_labels(Scale(*scale)), declared=data.declared() is not None)
+
+    def _columns_of(self, model: _core.Model, data: Dataset | None) -> list[str]:
+        """The columns of X, in their order."""
+        return model.features()
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -156,7 +162,7 @@ def column_names(chosen: Sequence[str | int], columns: Sequence[str], parameter:
     return names
 
 
-def _column_name(values: Any) -> str | None:
+def series_name(values: Any) -> str | None:
     """A series' name, which lets the command line find the same column in a file."""
     series = as_series(values)
     return series.name if series is not None and isinstance(series.name, str) and series.name else None

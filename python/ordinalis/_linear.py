@@ -1,26 +1,65 @@
-"""Proportional odds."""
+"""Proportional odds and its relatives."""
 
-from dataclasses import dataclass
-from typing import Literal
+import copy
+import json
+from collections.abc import Sequence
+from dataclasses import KW_ONLY, dataclass
+from math import isqrt
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
 from . import _core
 from ._cells import Floats
-from ._estimator import OrdinalEstimator
-from ._dataset import Dataset
+from ._dataset import Dataset, read_dataset
+from ._estimator import OrdinalEstimator, column_names, series_name
+from ._pairs import Pairs
+from ._ratings import Ratings
+from ._tables import Table, as_frame
+
+
+class ChiSquaredTest(NamedTuple):
+    """The result of a test whose statistic is chi-squared if its hypothesis holds."""
+
+    statistic: float
+    df: int
+    p_value: float
 
 
 @dataclass(eq=False, repr=False)
 class OrdinalLinear(OrdinalEstimator):
-    """Proportional odds: ``P(Y <= k) = sigmoid(thresholds_[k] - X @ coef_)``, from grades and votes.
+    """Proportional odds, ``P(Y <= k) = sigmoid(thresholds_[k] - X @ coef_)``, and its relatives.
 
-    A positive coefficient means a higher grade, as in R's ``clm``.
+    A positive coefficient means a higher grade, in every family, as in R's ``clm``.
 
     Parameters
     ----------
+    link : {"logit", "probit", "cloglog", "loglog", "cauchit"}, default="logit"
     penalty : float or "auto", default=0
         The ridge penalty. Zero is exact maximum likelihood; "auto" picks one from the data.
+    family : {"cumulative", "adjacent", "sequential"}, default="cumulative"
+        Whether the link gives ``P(Y <= k)``, ``P(Y = k | Y is k or the next)`` or ``P(Y = k | Y >= k)``.
+    spacing : {"free", "equidistant"}, default="free"
+    non_parallel : list of str or int, optional
+        The terms that get a slope of their own at each threshold; ``"."`` is all of them.
+    dispersion : list of str or int, optional
+        The terms on which the spread of the noise depends.
+    formula : str, optional
+        The terms, as in R: ``"y ~ a * b + log(c) + offset(d) + (1 | rater)"``. The default is every column.
+    group : str, optional
+        The column whose groups get a random intercept, like ``(1 | group)`` or ``fit(groups=)``.
+    quadrature : int, default=1
+        The points of adaptive quadrature for a random intercept; 1 is Laplace's approximation.
+    errors : {"model", "robust", "cluster"}, optional
+        The standard errors. The default is the model's, or clustered by item with votes or ratings.
+    cluster : str, optional
+        The column of clusters, within which rows may depend on each other.
+    missing : {"drop", "indicator"}, optional
+        What to do with rows that have missing cells. The default drops them from an unpenalised fit.
+    intervals : {"wald", "profile"}, default="wald"
+    confidence : float, default=0.95
+    tests : bool, optional
+        Whether the fit also makes the tests and marginal effects. The default does unless the data is large.
     sharpness : float, optional
         How sharply votes follow the gap between two scores. The default is to fit it.
     lapse : float, optional
@@ -35,7 +74,7 @@ class OrdinalLinear(OrdinalEstimator):
         The coefficients' names.
     thresholds_ : ndarray of shape (n_grades - 1,)
     covariance_ : ndarray or None
-        The covariance of the thresholds and then the coefficients, if the fit has one.
+        That of the thresholds, the coefficients, any of the dispersion and any groups' spread.
     log_likelihood_ : float
     converged_ : bool
     n_iter_ : int
@@ -49,17 +88,114 @@ class OrdinalLinear(OrdinalEstimator):
     """
 
     _model_name = "linear"
+    _groups = None
 
+    link: Literal["logit", "probit", "cloglog", "loglog", "cauchit"] = "logit"
     penalty: float | Literal["auto"] = 0
+    family: Literal["cumulative", "adjacent", "sequential"] = "cumulative"
+    spacing: Literal["free", "equidistant"] = "free"
+    non_parallel: Sequence[str | int] | None = None
+    dispersion: Sequence[str | int] | None = None
+    formula: str | None = None
+    _: KW_ONLY
+    group: str | None = None
+    quadrature: int = 1
+    errors: Literal["model", "robust", "cluster"] | None = None
+    cluster: str | None = None
+    missing: Literal["drop", "indicator"] | None = None
+    intervals: Literal["wald", "profile"] = "wald"
+    confidence: float = 0.95
+    tests: bool | None = None
     sharpness: float | None = None
     lapse: float | None = None
+
+    def fit(
+        self,
+        X: Any,
+        y: Any = None,
+        sample_weight: Any = None,
+        *,
+        pairs: Pairs | None = None,
+        ratings: Ratings | None = None,
+        ids: Any = None,
+        groups: Any = None,
+    ) -> "OrdinalLinear":
+        """Learns as `OrdinalEstimator.fit` does. `groups`, a label for each item, adds a random intercept.
+
+        Without `y`, the grades are the column of `X` that the left side of the formula names.
+        """
+        if y is None and self.formula is not None and (frame := as_frame(X)) is not None:
+            response = self.formula.partition("~")[0].strip(" `")
+            if response in frame.columns:
+                X, y = frame.drop(response).to_native(), frame.get_column(response).to_native()
+        data = read_dataset(X, y, self.grades, sample_weight, pairs, ratings, ids)
+        settings = json.loads(self._settings(data.items.names))
+        self._columns = data.items.names
+        if groups is not None:
+            if self.group is not None:
+                raise ValueError("give the groups once: as group= or to fit")
+            settings["group"] = data.items.unused_name(series_name(groups) or "group")
+            data = data._replace(items=data.items.with_column(settings["group"], groups, "groups"))
+        return self._fit(data, json.dumps(settings), series_name(y), series_name(ids))
+
+    def for_groups(self, groups: Any) -> "OrdinalLinear":
+        """This model for items in these groups, one label each: ``model.for_groups(g).predict(X)``.
+
+        Otherwise the groups are read from their column in `X`. An item without one, or in a new group,
+        gets the probabilities of all groups on average.
+        """
+        self._ensure_fitted()
+        if self._model.group_column() is None:
+            raise ValueError("this model has no random intercept\nhint: fit it with groups=")
+        view = copy.copy(self)
+        view._groups = groups
+        return view
+
+    def predict_interval(self, X: Any) -> tuple[Floats, Floats]:
+        """The low and the high end of a confidence interval for each entry of `predict_proba`."""
+        items = self._read(X)
+        ends = _core.linear_intervals(self._model, items, self._threads()).reshape(-1, len(self.grades_), 2)
+        low, high = np.moveaxis(ends if self._sorting is None else ends[:, self._sorting], 2, 0)
+        return low, high
+
+    def brant_test(self) -> ChiSquaredTest:
+        """Brant's test that every slope is the same at every threshold. `summary` has it term by term."""
+        self._ensure_fitted()
+        return ChiSquaredTest(*_core.linear_test(self._model, None))
+
+    def likelihood_ratio_test(self, other: "OrdinalLinear") -> ChiSquaredTest:
+        """The test between two fits to the same rows, one of which is a special case of the other."""
+        self._ensure_fitted()
+        other._ensure_fitted()
+        return ChiSquaredTest(*_core.linear_test(self._model, other._model))
 
     @property
     def covariance_(self) -> Floats | None:
         # Made when asked for, since its size is the square of the number of grades.
         self._ensure_fitted()
-        covariance, size = _core.linear_covariance(self._model), len(self.thresholds_) + len(self.coef_)
-        return None if covariance is None else covariance.reshape(size, size)
+        covariance = _core.linear_covariance(self._model)
+        return None if covariance is None else covariance.reshape(isqrt(len(covariance)), -1)
+
+    def _parameters(self, columns: Sequence[str]) -> dict[str, Any]:
+        settings = super()._parameters(columns)
+        named = [name for name in ("non_parallel", "dispersion") if settings[name] is not None]
+        return settings | {name: column_names(settings[name], columns, name) for name in named}
+
+    def _columns_of(self, model: _core.Model, data: Dataset | None) -> list[str]:
+        # A formula may leave columns out, and an array must still have them all.
+        return [name for name in model.features() if name != model.group_column()] if data is None else self._columns
+
+    def _read(self, X: Any) -> Table:
+        items = super()._read(X)
+        column, groups = self._model.group_column(), self._groups
+        if column is None:
+            return items
+        if groups is None and column not in items.names and (frame := as_frame(X)) is not None:
+            groups = frame.get_column(column).to_native() if column in frame.columns else None
+        if groups is None:
+            return items
+        others = [items.unused_name(name) if name == column else name for name in items.names]
+        return items._replace(names=others).with_column(column, groups, "groups")
 
     def _adopt(self, model: _core.Model, data: Dataset | None) -> None:
         super()._adopt(model, data)

@@ -4,6 +4,8 @@ import html
 import json
 from typing import Any
 
+from ._tables import frame_like
+
 
 class Summary:
     """A model's description: it prints as ``ordinalis summary`` does, and `to_dict` has its figures."""
@@ -15,6 +17,19 @@ class Summary:
     def to_dict(self) -> dict[str, Any]:
         """What ``ordinalis summary --json`` prints."""
         return dict(json.loads(self._document))
+
+    def to_frame(self, table: str = "coefficients") -> Any:
+        """One of the tables of `to_dict` as a pandas frame, or else a Polars one.
+
+        A linear model has ``coefficients``, ``thresholds``, ``dispersion``, ``term_tests``,
+        ``parallel_tests``, ``brant_tests`` and ``marginal_effects``; trees have ``importances``.
+        """
+        tables = {name: rows for name, rows in self.to_dict().items() if rows and isinstance(rows, list)}
+        tables = {name: rows for name, rows in tables.items() if isinstance(rows[0], dict)}
+        if table not in tables:
+            raise ValueError(f"this summary has no table {table!r}\nhint: it has {', '.join(tables) or 'none'}")
+        names = dict.fromkeys(name for row in tables[table] for name in row)
+        return frame_like(None, {name: [row.get(name) for row in tables[table]] for name in names}).to_native()
 
     def __repr__(self) -> str:
         return self._text

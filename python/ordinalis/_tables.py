@@ -42,6 +42,17 @@ class Table(NamedTuple):
     def rows(self) -> int:
         return len(self.values[0] if isinstance(self.values, list) else self.values)
 
+    def with_column(self, name: str, keys: Any, what: str) -> "Table":
+        """This table and one more column, of a label for each row."""
+        column = read_keys(keys, what)
+        if len(column) != self.rows:
+            raise ValueError(f"there are {len(column)} {what} for {self.rows} items")
+        others = self.values if isinstance(self.values, list) else [np.ascontiguousarray(one) for one in self.values.T]
+        return Table(self.source, [*self.names, name], [*others, column])
+
+    def unused_name(self, name: str) -> str:
+        return self.unused_name(name + "_") if name in self.names else name
+
 
 def as_frame(values: Any) -> nw.DataFrame[Any] | None:
     """`values` as a frame, if it is one from pandas, Polars or Arrow."""

@@ -65,3 +65,18 @@ pub(crate) fn prediction_fields<'s>(
         .chain(scale.labels().iter().enumerate().map(probability))
         .collect())
 }
+
+/// `low_<label>, high_<label>...`, from the intervals of one item's grades after another's.
+pub(crate) fn interval_fields(
+    intervals: &[[f64; 2]],
+    scale: Option<&Scale>,
+) -> Vec<Field<'static>> {
+    let labels = scale.map_or(&[][..], Scale::labels);
+    let of_grade = |(grade, label): (usize, &String)| {
+        [(0, "low"), (1, "high")].map(|(end, name)| {
+            let ends = intervals.iter().skip(grade).step_by(labels.len()).map(|ends| ends[end]);
+            Field::new(format!("{name}_{label}"), Values::Numbers(ends.collect()))
+        })
+    };
+    labels.iter().enumerate().flat_map(of_grade).collect()
+}

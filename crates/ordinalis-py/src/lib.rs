@@ -27,7 +27,7 @@ mod _core {
     #[pymodule_export]
     use crate::data::{grade_positions, grade_scale};
     #[pymodule_export]
-    use crate::linear::{linear_covariance, linear_estimates};
+    use crate::linear::{linear_covariance, linear_estimates, linear_intervals, linear_test};
     #[pymodule_export]
     use crate::metrics::{describe_metric, measure, off_by};
     #[pymodule_export]

@@ -1,18 +1,25 @@
-//! What `OrdinalLinear` shows as attributes.
+//! What `OrdinalLinear` shows beyond what every estimator does.
 
 use numpy::{IntoPyArray, PyArray1};
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
+use crate::data::TableArg;
+use crate::error::OrRaise;
 use crate::model::Model;
+use crate::pool;
+
+fn linear(model: &Model) -> PyResult<ordinalis::LinearModel<'_>> {
+    model.0.linear().ok_or_else(|| PyTypeError::new_err("not a linear model"))
+}
 
 #[pyfunction]
 pub(crate) fn linear_estimates<'py>(
     py: Python<'py>,
     model: &Model,
 ) -> PyResult<Bound<'py, PyDict>> {
-    let linear = model.0.linear().ok_or_else(|| PyTypeError::new_err("not a linear model"))?;
+    let linear = linear(model)?;
     let estimates = PyDict::new(py);
     estimates.set_item("terms", linear.terms())?;
     estimates.set_item("coefficients", linear.coefficients().into_pyarray(py))?;
@@ -29,4 +36,28 @@ pub(crate) fn linear_covariance<'py>(
     model: &Model,
 ) -> Option<Bound<'py, PyArray1<f64>>> {
     Some(py.detach(|| model.0.linear()?.covariance())?.into_pyarray(py))
+}
+
+/// The likelihood-ratio test against `other` or, without one, Brant's test.
+#[pyfunction]
+pub(crate) fn linear_test(model: &Model, other: Option<&Model>) -> PyResult<(f64, usize, f64)> {
+    let test = match other {
+        Some(other) => linear(model)?.likelihood_ratio_test(&linear(other)?),
+        None => linear(model)?.brant_test(),
+    };
+    test.map(|test| (test.statistic, test.df, test.p_value)).or_raise()
+}
+
+/// The two ends for each grade of one item after another.
+#[pyfunction]
+pub(crate) fn linear_intervals<'py>(
+    py: Python<'py>,
+    model: &Model,
+    items: TableArg<'_>,
+    threads: usize,
+) -> PyResult<Bound<'py, PyArray1<f64>>> {
+    let (linear, items) = (linear(model)?, items.read()?);
+    Ok(pool::run(py, threads, |_| linear.probability_intervals(&items))?
+        .into_flattened()
+        .into_pyarray(py))
 }

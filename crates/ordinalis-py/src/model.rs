@@ -87,6 +87,10 @@ impl Model {
         self.0.features().map(|(name, _)| name).collect()
     }
 
+    fn group_column(&self) -> Option<&str> {
+        self.0.group_column()
+    }
+
     /// The width of the sparse matrix that it was fitted to, if it was.
     fn sparse_width(&self) -> Option<usize> {
         self.0.sparse_width()

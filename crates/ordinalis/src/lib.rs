@@ -52,10 +52,12 @@ pub use eval::{
 };
 #[doc(hidden)]
 pub use eval::{FoldOutcomes, OutsidePredictions};
+pub use evidence::{Family, Link};
 pub use learn::{
-    AutoSettings, BoostSettings, FrankHallSettings, Head, Learner, LinearModel, LinearSettings,
-    MarginLoss, MarginSettings, MulticlassSettings, NeighborsSettings, NetSettings, Penalty,
-    RegressionSettings, Repair, Surrogate,
+    AutoSettings, BoostSettings, ChiSquaredTest, FrankHallSettings, Head, Intervals, Learner,
+    LinearModel, LinearSettings, MarginLoss, MarginSettings, MissingCells, MulticlassSettings,
+    NeighborsSettings, NetSettings, Penalty, RegressionSettings, Repair, Spacing, StandardErrors,
+    Surrogate,
 };
 pub use message::{Caller, Notice, printable};
 #[doc(hidden)]

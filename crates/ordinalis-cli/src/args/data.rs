@@ -1,7 +1,8 @@
 //! The options that turn files into a [`Dataset`].
 
 use ordinalis::{
-    Caller, Dataset, Error, Grades, Ids, Ratings, Result, Scale, Settings, Table, counted,
+    Caller, Dataset, Error, FillSettings, Grades, Ids, Ratings, Result, Scale, Settings, Table,
+    counted,
 };
 use ordinalis_io::{ColumnType, TableReader};
 
@@ -41,18 +42,22 @@ pub(crate) struct DataArgs {
 /// What a command asks of the items' columns.
 pub(crate) struct Columns {
     pub(crate) categorical: Vec<String>,
-    pub(crate) text: Vec<String>,
+    text: Vec<String>,
+    /// The column of grades that a formula names.
+    response: Option<String>,
     /// Whether items of which nothing is known are a fault.
-    pub(crate) needs_evidence: bool,
+    needs_evidence: bool,
 }
 
 impl Columns {
     pub(crate) fn of(settings: &Settings) -> Self {
-        Self {
-            categorical: settings.categorical.clone(),
-            text: settings.text.clone(),
-            needs_evidence: true,
-        }
+        let (categorical, text) = (settings.category_columns(), settings.text.clone());
+        Self { categorical, text, response: settings.response(), needs_evidence: true }
+    }
+
+    pub(crate) fn of_fill(settings: &FillSettings, needs_evidence: bool) -> Self {
+        let (categorical, text) = (settings.categorical.clone(), settings.text.clone());
+        Self { categorical, text, response: None, needs_evidence }
     }
 }
 
@@ -149,7 +154,13 @@ impl DataArgs {
         columns: &Columns,
     ) -> Result<(Option<String>, Option<String>)> {
         let grades = ColumnType::Grade(scale.cloned());
-        self.grade.iter().try_for_each(|name| reader.read_as(name, grades.clone()))?;
+        let named = self.grade.as_ref().or(columns.response.as_ref());
+        if columns.response.is_some() && named != columns.response.as_ref() {
+            return Err(Error::setting(
+                "--grade and the left side of the formula name different columns",
+            ));
+        }
+        named.iter().try_for_each(|name| reader.read_as(name, grades.clone()))?;
         self.id.iter().try_for_each(|name| reader.read_as(name, ColumnType::Text))?;
         self.weight.iter().try_for_each(|name| reader.read_as(name, ColumnType::Number))?;
         columns
@@ -164,10 +175,8 @@ impl DataArgs {
             .filter(|name| id.as_ref().is_none_or(|id| !id.eq_ignore_ascii_case(name)));
         ignored.try_for_each(|name| reader.read_as(name, ColumnType::Skip))?;
 
-        let grade = self
-            .grade
-            .clone()
-            .or_else(|| reader.has_undeclared("grade").then(|| "grade".to_owned()));
+        let grade =
+            named.cloned().or_else(|| reader.has_undeclared("grade").then(|| "grade".to_owned()));
         match &grade {
             Some(name) => reader.read_as(name, grades)?,
             None if self.ratings.ratings.is_none()

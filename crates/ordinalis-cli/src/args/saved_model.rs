@@ -2,7 +2,7 @@
 
 use std::io;
 
-use ordinalis::{Dataset, Error, Grades, Model, Result, Table};
+use ordinalis::{Dataset, Error, Grades, LinearModel, Model, Result, Table};
 use ordinalis_io::{ColumnType, TableReader};
 
 use super::{Input, ReadArgs};
@@ -19,7 +19,9 @@ pub(crate) fn load_model(input: &Input) -> Result<Model> {
 /// Has a reader read the model's features as they were in training, and no other column.
 pub(crate) fn declare_features(reader: &mut TableReader, model: &Model) -> Result<()> {
     reader.read_rest_as(ColumnType::Skip);
-    model.features().try_for_each(|(name, kind)| reader.read_as(name, kind.into()))
+    let absent = model.group_column().filter(|group| !reader.has_undeclared(group));
+    let mut read = model.features().filter(|&(name, _)| Some(name) != absent);
+    read.try_for_each(|(name, kind)| reader.read_as(name, kind.into()))
 }
 
 /// Where the true grades are in a table that a model is tested on.
@@ -74,4 +76,12 @@ fn weights(items: &Table, name: &str) -> Result<Vec<f64>> {
     Dataset::new(items.clone()).with_weight_column(name)?;
     let column = items.column(name)?;
     Ok((0..items.rows()).filter_map(|row| column.label(row)?.parse().ok()).collect())
+}
+
+/// The estimates of a model that an option needs to be linear.
+pub(crate) fn linear_for<'m>(option: &str, model: &'m Model) -> Result<LinearModel<'m>> {
+    model.linear().ok_or_else(|| {
+        Error::setting(format!("{option} is for the linear model"))
+            .with_hint("fit with --model linear")
+    })
 }

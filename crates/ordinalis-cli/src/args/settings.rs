@@ -10,10 +10,10 @@ use super::{List, names};
 #[derive(clap::Args)]
 #[command(next_help_heading = "Model")]
 pub(crate) struct ModelArgs {
-    /// The kind of model
-    #[arg(long, value_name = "NAME", default_value = Learner::default().name())]
+    /// The kind of model [default: auto, or linear with --formula]
+    #[arg(long, value_name = "NAME")]
     #[arg(value_parser = PossibleValuesParser::new(Learner::NAMES))]
-    model: String,
+    model: Option<String>,
 
     #[command(flatten)]
     settings: SettingsArgs,
@@ -21,7 +21,9 @@ pub(crate) struct ModelArgs {
 
 impl ModelArgs {
     pub(crate) fn settings(&self) -> Result<Settings> {
-        self.settings.for_model(&self.model, self.settings.set.iter().cloned())
+        let usual =
+            if self.settings.formula.is_some() { "linear" } else { Learner::default().name() };
+        self.settings.for_model(self.model.as_deref().unwrap_or(usual), self.settings.given())
     }
 }
 
@@ -47,9 +49,9 @@ impl ModelsArgs {
             return Err(Error::setting("--models names no model"));
         }
         let unused = |name: &str| models.iter().all(|(_, model)| !has_setting(model, name));
-        match self.settings.set.iter().find(|(name, _)| unused(name)) {
+        match self.settings.given().find(|(name, _)| unused(name)) {
             Some((name, _)) => {
-                Err(Error::setting(format!("none of the models has a setting {}", quoted(name))))
+                Err(Error::setting(format!("none of the models has a setting {}", quoted(&name))))
             }
             None => Ok(models),
         }
@@ -63,8 +65,8 @@ impl ModelsArgs {
                 .with_hint(fix)
         })?;
         let defaults = Settings::new(Learner::named(model)?);
-        let shared = self.settings.set.iter().filter(|(name, _)| has_setting(&defaults, name));
-        self.settings.for_model(model, shared.cloned().chain(own))
+        let shared = self.settings.given().filter(|(name, _)| has_setting(&defaults, name));
+        self.settings.for_model(model, shared.chain(own))
     }
 }
 
@@ -79,6 +81,10 @@ struct SettingsArgs {
     /// One of the model's settings, by its Python name: penalty=auto. Lists are written as JSON
     #[arg(long, value_name = "NAME=VALUE", value_parser = setting)]
     set: Vec<(String, Value)>,
+
+    /// The linear model's terms, as in R: "stars ~ price * brand + log(age) + (1 | rater)"
+    #[arg(long, value_name = "TEXT")]
+    formula: Option<String>,
 
     /// How a grade is picked from the probabilities: median, mode, qwk, or a matrix of costs with a row
     /// for each true grade, as in [[0,1],[5,0]] [default: the model's own rule]
@@ -121,6 +127,12 @@ impl FeatureArgs {
 }
 
 impl SettingsArgs {
+    /// The settings that only some models have.
+    fn given(&self) -> impl Iterator<Item = (String, Value)> {
+        let formula = self.formula.clone().map(|text| ("formula".to_owned(), text.into()));
+        formula.into_iter().chain(self.set.iter().cloned())
+    }
+
     fn for_model(
         &self,
         model: &str,

@@ -16,6 +16,7 @@ Examples:
   ordinalis fit wines.csv --grade stars -o model.json
   ordinalis fit items.csv --order bad,okay,good --pairs pairs.csv -o model.json
   ordinalis fit items.csv --pairs pairs.csv --model linear --set penalty=auto -o model.json
+  ordinalis fit tastings.csv --formula 'stars ~ price + region + (1 | judge)' -o model.json
   ordinalis fit reviews.csv --text body --ratings ratings.csv -o model.json
   ordinalis fit survey.xlsx --sheet 2024 --grade rating --id Respondent -o model.json";
 

@@ -6,11 +6,12 @@ use ordinalis::{Model, Notice, Progress, Result, quoted};
 use ordinalis_io::{ColumnType, TableReader};
 
 use crate::args::{
-    Input, OutputArgs, ReadArgs, declare_features, ensure_one_standard_input, load_model,
+    Input, OutputArgs, ReadArgs, declare_features, ensure_one_standard_input, linear_for,
+    load_model,
 };
 use crate::console::Console;
 use crate::failure::Outcome;
-use crate::results::{id_field, prediction_fields};
+use crate::results::{id_field, interval_fields, prediction_fields};
 
 /// How many features and probabilities are in memory at once.
 const CELLS_A_BATCH: usize = 1 << 21;
@@ -38,6 +39,10 @@ pub(crate) struct Predict {
     #[arg(long, value_name = "COL")]
     id: Option<String>,
 
+    /// Add low_<grade> and high_<grade>: a linear model's confidence interval for each probability
+    #[arg(long)]
+    intervals: bool,
+
     #[command(flatten)]
     output: OutputArgs,
     #[command(flatten)]
@@ -50,6 +55,8 @@ impl Predict {
         ensure_one_standard_input(&inputs)?;
         let mut output = self.output.create(&inputs)?;
         let model = load_model(&self.model)?;
+        let with_intervals =
+            self.intervals.then(|| linear_for("--intervals", &model)).transpose()?;
         let mut reader = self.reading.open(&self.items, console)?;
         declare_features(&mut reader, &model)?;
         let id_column = self.declare_id(&mut reader, &model, console)?;
@@ -65,6 +72,12 @@ impl Predict {
                 );
                 let mut fields = vec![id_field(&items, id_column, rows_before)?];
                 fields.extend(prediction_fields(&predictions, model.scale())?);
+                if let Some(linear) = with_intervals {
+                    fields.extend(interval_fields(
+                        &linear.probability_intervals(&items)?,
+                        model.scale(),
+                    ));
+                }
                 output.write(&fields)?;
                 rows_before += items.rows();
             }

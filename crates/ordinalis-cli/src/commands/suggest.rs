@@ -64,11 +64,7 @@ impl Suggest {
         let mut output = self.output.create(&inputs)?;
         let mut settings = self.features.settings();
         settings.categorical.extend(self.within.clone());
-        let columns = Columns {
-            categorical: settings.categorical.clone(),
-            text: settings.text.clone(),
-            needs_evidence: false,
-        };
+        let columns = Columns::of_fill(&settings, false);
         let data = self.data.load(&self.items, &self.reading, &columns, console)?;
         let ids = ids_of(&data.names, &self.items)?;
         let ask = match (&self.within, &self.candidates) {

@@ -3,7 +3,9 @@
 mod cases;
 mod commands;
 mod compare;
+mod crowd;
 #[cfg(unix)]
 mod faults;
 mod folder;
+mod inference;
 mod output;

@@ -4,8 +4,8 @@ use super::{FillSettings, Rater, RaterTable};
 use crate::data::{Dataset, Span};
 use crate::error::Result;
 use crate::evidence::Cumulative;
+use crate::learn::Forecast;
 use crate::learn::latent::{Draws, Latent, noise_factor};
-use crate::learn::{Forecast, Odds};
 use crate::model::Predictions;
 use crate::progress::Progress;
 
@@ -84,5 +84,5 @@ fn forecast(fit: &Latent, draws: &Draws, cumulative: Cumulative) -> Forecast {
             .for_each(|(own, all)| *own = factor * all);
         own.probabilities(&[factor * scores[item]], row);
     }
-    Forecast { scores, odds: Odds::Table { grades, probabilities }, own_grades: None }
+    Forecast::of_table(scores, probabilities, grades)
 }

@@ -89,12 +89,12 @@ fn doubt(data: &Dataset, fit: &Latent, draws: &Draws) -> Vec<f64> {
 
     let of_item = |(item, score): (usize, &f64)| {
         let Some(node) = fit.nearest_threshold(item) else { return 1.0 };
-        if is_graded(data, item) {
-            return 0.0;
-        }
-        let variance = draws.against(item, node);
+        let variance = super::knob("WIDE", 1.0) * draws.against(item, node);
         let density = |threshold: &f64| (-(threshold - score).powi(2) / (2.0 * variance)).exp();
-        (FLOOR + fit.point.parameters.thresholds.iter().map(density).sum::<f64>()) / variance.sqrt()
+        (super::knob("FLOOR", FLOOR)
+            + fit.point.parameters.thresholds.iter().map(density).sum::<f64>())
+            / variance.sqrt()
+            * if is_graded(data, item) { super::knob("GRADED", 1.0) } else { 1.0 }
     };
     let doubt: Vec<f64> = fit.scores.iter().enumerate().map(of_item).collect();
     if doubt.iter().any(|&doubt| doubt > 0.0) { doubt } else { vec![1.0; doubt.len()] }
@@ -154,13 +154,13 @@ impl Planner<'_> {
                 |size: usize| (1..=reach.min(size)).map(|step| size - step).sum::<usize>();
             groups.iter().map(|group| of_group(group.len())).sum()
         };
-        let mut reach = NEIGHBOURS;
+        let mut reach = super::knob("NB", NEIGHBOURS as f64) as usize;
         while pairs_at(reach) < 2 * self.count && reach < self.variances.len() {
             reach *= 2;
         }
         // The jitter mixes items with equal scores, and groups that no vote has connected yet.
         let jitter = |(score, variance): (&f64, &f64)| {
-            score + variance.sqrt() * self.random.random_range(-0.3..0.3)
+            score + variance.sqrt() * self.random.random_range(-1.0..1.0) * super::knob("JIT", 0.3)
         };
         let places: Vec<f64> = self.fit.scores.iter().zip(&self.variances).map(jitter).collect();
         let mut pairs = Vec::new();
@@ -189,7 +189,8 @@ impl Planner<'_> {
                 fit.scores[left] - fit.scores[right],
                 self.variances[left] + self.variances[right],
             );
-            let novelty = if asked.contains(&(left, right)) { REPEAT } else { 1.0 };
+            let novelty =
+                if asked.contains(&(left, right)) { super::knob("REPEAT", REPEAT) } else { 1.0 };
             let stiffness =
                 expected_stiffness(gap, variance, votes.sharpness) * (1.0 - votes.lapse).powi(2);
             candidates.push(left, right, novelty * stiffness);

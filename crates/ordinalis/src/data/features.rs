@@ -14,6 +14,7 @@ pub(crate) struct Features<'a> {
     pub(crate) matrix: Option<&'a [f64]>,
 }
 
+#[derive(Clone)]
 pub(crate) enum Feature<'a> {
     /// Finite, or NaN where missing.
     Number(Numbers<'a>),

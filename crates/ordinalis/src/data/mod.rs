@@ -26,7 +26,7 @@ pub(crate) use rater_names::RaterNames;
 pub use ratings::Ratings;
 pub use scale::Scale;
 pub use schema::FeatureKind;
-pub(crate) use schema::Schema;
+pub(crate) use schema::{Field, Schema};
 pub(crate) use sparse::SparseRows;
 pub use table::{Origin, Table};
 pub use votes::{Vote, Votes};

@@ -28,7 +28,7 @@ pub enum FeatureKind {
 }
 
 /// The features of a model, saved with it so that new tables are read as the first one was.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(transparent)]
 pub(crate) struct Schema {
     pub(crate) fields: Vec<Field>,
@@ -47,6 +47,9 @@ pub(crate) struct Field {
     /// The number of columns of a sparse matrix.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) width: Option<usize>,
+    /// Whether these are the groups of a random intercept, which new items may lack or add to.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) is_group: bool,
 }
 
 impl Schema {
@@ -91,10 +94,20 @@ impl Schema {
         table: &'t Table,
         notices: &mut Vec<Notice>,
     ) -> Result<Features<'t>> {
-        let found = table.select(self.fields.iter().map(|field| field.name.as_str()))?;
+        let is_given = |field: &&Field| !field.is_group || table.column(&field.name).is_ok();
+        let mut found = table
+            .select(self.fields.iter().filter(is_given).map(|field| field.name.as_str()))?
+            .into_iter();
         let mut unseen = Vec::new();
-        let mut columns = Vec::with_capacity(found.len());
-        for (field, column) in self.fields.iter().zip(&found) {
+        let mut columns = Vec::with_capacity(self.fields.len());
+        for field in &self.fields {
+            let Some(column) = is_given(&field).then(|| found.next()).flatten() else {
+                columns.push(Feature::Category {
+                    codes: vec![MISSING; table.rows()],
+                    levels: field.levels.len(),
+                });
+                continue;
+            };
             columns.push(match field.kind {
                 FeatureKind::Number => Feature::Number(table.as_numbers(column)?),
                 FeatureKind::Category => field.encode_categories(column, &mut unseen)?,
@@ -118,7 +131,7 @@ impl Schema {
         if let Some((row, index)) = first_infinity(&features) {
             let error = Error::data("the value is infinite")
                 .with_hint("use a finite number, or leave the cell empty");
-            return Err(table.blame_cell(row, found[index], error));
+            return Err(table.blame_cell(row, table.column(&self.fields[index].name)?, error));
         }
         Ok(features)
     }
@@ -126,7 +139,18 @@ impl Schema {
 
 impl Field {
     fn new(name: &str, kind: FeatureKind) -> Self {
-        Self { name: name.to_owned(), kind, levels: Vec::new(), vocabulary: None, width: None }
+        Self {
+            name: name.to_owned(),
+            kind,
+            levels: Vec::new(),
+            vocabulary: None,
+            width: None,
+            is_group: false,
+        }
+    }
+
+    pub(crate) fn number(name: String) -> Self {
+        Self::new(&name, FeatureKind::Number)
     }
 
     pub(crate) fn is_dense(&self) -> bool {
@@ -180,7 +204,7 @@ impl Field {
             }
             Ok(code.copied().unwrap_or(MISSING))
         })?;
-        if !unknown.is_empty() {
+        if !unknown.is_empty() && !self.is_group {
             unseen.push(format!("{} in column {}", listed(unknown), quoted(&self.name)));
         }
         Ok(Feature::Category { codes, levels: self.levels.len() })

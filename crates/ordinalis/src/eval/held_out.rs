@@ -32,7 +32,7 @@ pub(crate) fn tuned_cut_points(
 ) -> Result<CutPoints> {
     let evidence = Evidence::of(data);
     let folds = inner_folds(&evidence, settings.seed);
-    let settings = Settings { decide: None, ..settings.clone() };
+    let settings = Settings { decide: None, ..settings.without_tests() };
     progress.begin("folds for the cut-points", Some(folds.len()));
     let of_fold = |(train, test): &(Vec<usize>, Vec<usize>)| {
         let model = Model::fit_with(&data.take(train), &settings, &progress.nested())?;

@@ -141,7 +141,7 @@ impl Fold {
         progress: &Progress,
     ) -> Result<Outcome> {
         let train = if votes { &self.with_votes } else { &self.without_votes };
-        let model = Model::fit_with(train, settings, progress)?;
+        let model = Model::fit_with(train, &settings.without_tests(), progress)?;
         let predictions = model.predict_with(&self.test.items, progress)?;
         let (positions, probabilities) = (predictions.positions()?, predictions.probabilities()?);
         let warning = model.notices().iter().find(|notice| notice.warning).cloned();

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use super::observed::estimable;
-use super::vote_terms::PARAMETERS;
+use super::vote_terms::{self, PARAMETERS};
 use super::{Cumulative, Evidence, Observed, Pairs, VoteModel};
 use crate::error::{Result, ensure_setting};
 use crate::num::{logistic, logit};
@@ -85,6 +85,39 @@ impl<'a> Likelihood<'a> {
             present,
             initial_votes,
         }
+    }
+
+    /// The grades, on the scale of those that occur.
+    pub(crate) fn observed(&self) -> &[Observed] {
+        &self.observed
+    }
+
+    /// The same likelihood without its grades and thresholds.
+    pub(crate) fn votes_only(&self) -> Self {
+        Self {
+            observed: Cow::Borrowed(&[]),
+            free: self.free.clone(),
+            grades: 0,
+            present: Vec::new(),
+            ..*self
+        }
+    }
+
+    /// One pair's slope by the gap between its scores. Those by the packed parameters of the votes are
+    /// added to `by_parameters`.
+    pub(crate) fn pair_slopes(
+        &self,
+        pair: usize,
+        gap: f64,
+        votes: VoteModel,
+        by_parameters: &mut [f64],
+    ) -> f64 {
+        let (sums, term) = vote_terms::of_pair(self.pairs, pair, gap, votes);
+        by_parameters
+            .iter_mut()
+            .zip(&self.free)
+            .for_each(|(slope, &index)| *slope += sums.gradient[index]);
+        term.slope
     }
 
     /// The parameters that fit best when every score is zero.

@@ -4,8 +4,10 @@
 
 mod cumulative;
 mod derivatives;
+mod family;
 mod grade_terms;
 mod likelihood;
+mod link;
 mod notices;
 mod observed;
 mod pairs;
@@ -19,7 +21,10 @@ use serde::{Deserialize, Serialize};
 
 pub(crate) use cumulative::Cumulative;
 pub(crate) use derivatives::Derivatives;
+pub use family::Family;
+pub(crate) use family::GradeLoss;
 pub(crate) use likelihood::{Likelihood, Parameters, VoteSettings};
+pub use link::Link;
 pub(crate) use observed::Observed;
 pub(crate) use pairs::Pairs;
 pub(crate) use slopes::Slopes;

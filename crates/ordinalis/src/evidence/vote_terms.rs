@@ -321,3 +321,14 @@ pub(super) fn slopes(pairs: &Pairs, scores: &[f64], model: VoteModel, slopes: &m
         },
     );
 }
+
+/// One pair's loss and derivatives.
+pub(super) fn of_pair(
+    pairs: &Pairs,
+    pair: usize,
+    gap: f64,
+    model: VoteModel,
+) -> (VoteSums, VoteTerm) {
+    let counts = pairs.counts.each_ref().map(|counts| counts[pair]);
+    Kernel::new(model).term(gap, pairs.reliability_of(pair), counts)
+}

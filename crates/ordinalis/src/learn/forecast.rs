@@ -4,18 +4,20 @@ use rayon::prelude::*;
 
 use crate::decide::median;
 use crate::evidence::Cumulative;
+use crate::message::Notice;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Forecast {
     pub(crate) scores: Vec<f64>,
-    pub(crate) odds: Odds,
+    pub(super) odds: Odds,
     /// The grades under the learner's own rule, if that is not the median.
     pub(crate) own_grades: Option<Vec<u16>>,
+    pub(crate) notice: Option<Notice>,
 }
 
 /// Where the probabilities come from.
 #[derive(Clone, Debug)]
-pub(crate) enum Odds {
+pub(super) enum Odds {
     /// From the scores, when they are asked for: with many grades they take much more memory.
     OfScores(Cumulative),
     /// One row of `grades` probabilities for each item.
@@ -24,13 +26,18 @@ pub(crate) enum Odds {
 
 impl Forecast {
     pub(crate) fn of_scores(scores: Vec<f64>, cumulative: &Cumulative) -> Self {
-        Self { scores, odds: Odds::OfScores(cumulative.clone()), own_grades: None }
+        Self { scores, odds: Odds::OfScores(cumulative.clone()), own_grades: None, notice: None }
     }
 
     /// For a learner without a latent score, which gives the expected position instead.
     pub(crate) fn of_probabilities(probabilities: Vec<f64>, grades: usize) -> Self {
         let scores = probabilities.chunks_exact(grades).map(expected_position).collect();
-        Self { scores, odds: Odds::Table { grades, probabilities }, own_grades: None }
+        Self::of_table(scores, probabilities, grades)
+    }
+
+    /// For a learner whose probabilities depend on more than its score.
+    pub(crate) fn of_table(scores: Vec<f64>, probabilities: Vec<f64>, grades: usize) -> Self {
+        Self { scores, odds: Odds::Table { grades, probabilities }, own_grades: None, notice: None }
     }
 
     pub(crate) fn with_own_grades(self, grades: Vec<u16>) -> Self {

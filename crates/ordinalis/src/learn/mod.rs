@@ -30,11 +30,14 @@ pub use auto::AutoSettings;
 use boost::BoostModel;
 pub use boost::BoostSettings;
 pub(crate) use calibrate::Calibration;
-pub(crate) use forecast::{Forecast, Odds, expected_position};
+pub(crate) use forecast::{Forecast, expected_position};
 use frank_hall::FrankHallModel;
 pub use frank_hall::{FrankHallSettings, Repair};
 pub(crate) use linear::LinearFit;
-pub use linear::{LinearModel, LinearSettings, Penalty};
+pub use linear::{
+    ChiSquaredTest, Intervals, LinearModel, LinearSettings, MissingCells, Penalty, Spacing,
+    StandardErrors,
+};
 use margin::MarginModel;
 pub use margin::{MarginLoss, MarginSettings, Surrogate};
 use multiclass::MulticlassModel;

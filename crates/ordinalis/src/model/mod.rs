@@ -62,7 +62,7 @@ impl Model {
         settings.learner.check()?;
         data.ensure_evidence()?;
         let mut notices = Vec::new();
-        let schema = Schema::infer(&data.items, &settings.categorical, &settings.text)?;
+        let (mut schema, fit_only) = settings.schema(&data.items)?;
         let features = schema.encode(&data.items, &mut notices)?;
         let mut evidence = Evidence::of(data);
         let scale = evidence.scale(data).cloned();
@@ -81,6 +81,7 @@ impl Model {
             progress,
         };
         let fitted = settings.learner.fit(&task, &mut notices)?;
+        schema.fields.truncate(schema.fields.len() - fit_only);
         let tuned = settings.decide == Some(Decide::Qwk);
         let cut_points = tuned.then(|| tuned_cut_points(data, settings, progress)).transpose()?;
         let mut seen = HashSet::new();
@@ -109,6 +110,7 @@ impl Model {
         let mut notices = Vec::new();
         let features = self.0.features.encode(items, &mut notices)?;
         let forecast = self.0.fitted.forecast(&features, progress)?;
+        notices.extend(forecast.notice.clone());
         let (rule, cut_points) = (self.0.settings.decide.as_ref(), self.0.cut_points.as_ref());
         let graded = self.0.scale.clone().map(|scale| (scale, decide(&forecast, rule, cut_points)));
         Ok(Predictions::new(forecast, graded, notices))
@@ -145,6 +147,11 @@ impl Model {
         self.0.features.fields.iter().map(|field| (field.name.as_str(), field.kind))
     }
 
+    /// The feature that holds the groups of a random intercept. New items need not have it.
+    pub fn group_column(&self) -> Option<&str> {
+        self.0.features.fields.iter().find(|field| field.is_group).map(|field| field.name.as_str())
+    }
+
     /// The width of the first sparse matrix among the features.
     pub fn sparse_width(&self) -> Option<usize> {
         self.0.features.fields.iter().find_map(|field| field.width)
@@ -163,7 +170,9 @@ impl Model {
     /// The estimates, if this is a linear model.
     pub fn linear(&self) -> Option<LinearModel<'_>> {
         match &self.0.fitted {
-            Fitted::Linear(fit) => Some(LinearModel { fit, schema: &self.0.features }),
+            Fitted::Linear(fit) => {
+                Some(LinearModel { fit, schema: &self.0.features, scale: self.scale() })
+            }
             _ => None,
         }
     }

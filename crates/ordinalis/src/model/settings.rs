@@ -5,11 +5,11 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use super::ClassWeight;
-use crate::data::Scale;
+use crate::data::{Scale, Schema, Table};
 use crate::decide::Decide;
 use crate::error::{Error, Result};
 use crate::evidence::Observed;
-use crate::learn::Learner;
+use crate::learn::{Intervals, Learner, LinearSettings};
 use crate::message::listed;
 
 /// A learner with its settings, and the settings that every learner shares.
@@ -80,6 +80,59 @@ impl Settings {
     /// Every setting, in the form that [`from_json`](Self::from_json) reads.
     pub fn to_json(&self) -> String {
         Value::Object(self.to_map()).to_string()
+    }
+
+    /// The columns that hold categories whatever they look like, by any of the settings.
+    pub fn category_columns(&self) -> Vec<String> {
+        let implied = self.linear().map(LinearSettings::category_columns);
+        self.categorical.iter().cloned().chain(implied.into_iter().flatten()).collect()
+    }
+
+    /// The column of grades that a formula names.
+    pub fn response(&self) -> Option<String> {
+        self.linear()?.response()
+    }
+
+    fn linear(&self) -> Option<&LinearSettings> {
+        match &self.learner {
+            Learner::Linear(linear) => Some(linear),
+            _ => None,
+        }
+    }
+
+    /// These settings for a model that will only predict.
+    pub(crate) fn without_tests(&self) -> Self {
+        let mut settings = self.clone();
+        if let Learner::Linear(linear) = &mut settings.learner {
+            (linear.tests, linear.intervals) = (Some(false), Intervals::Wald);
+        }
+        settings
+    }
+
+    /// How the fit reads a table, and how many of the last fields new items need not have.
+    pub(super) fn schema(&self, items: &Table) -> Result<(Schema, usize)> {
+        let Some(columns) =
+            self.linear().map(|linear| linear.columns(items)).transpose()?.flatten()
+        else {
+            return Ok((Schema::infer(items, &self.categorical, &self.text)?, 0));
+        };
+        self.categorical
+            .iter()
+            .chain(&self.text)
+            .try_for_each(|name| items.column(name).map(drop))?;
+        let [categorical, text] = [self.category_columns(), self.text.clone()].map(|names| {
+            names.into_iter().filter(|name| columns.read.contains(name)).collect::<Vec<_>>()
+        });
+        let mut schema = Schema::infer(
+            &items.only(columns.read.iter().map(String::as_str))?,
+            &categorical,
+            &text,
+        )?;
+        schema
+            .fields
+            .iter_mut()
+            .for_each(|field| field.is_group = columns.group.as_ref() == Some(&field.name));
+        Ok((schema, columns.fit_only))
     }
 
     /// Checks the settings that depend on the scale, and applies the class weights.

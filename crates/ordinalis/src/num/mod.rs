@@ -3,6 +3,7 @@
 mod awake;
 mod chunks;
 pub(crate) mod conjugate;
+mod distributions;
 mod elementary;
 mod isotonic;
 mod lanes;
@@ -15,6 +16,7 @@ mod symmetric;
 
 pub(crate) use awake::keep_awake;
 pub(crate) use chunks::{add_to, chunks_or_empty, reduce_chunks};
+pub(crate) use distributions::{chi_squared_above, normal_nodes, normal_reach};
 pub(crate) use elementary::{exp, ln, logistic, logit, normal_two_sided};
 pub(crate) use isotonic::{Pool, rising_pools};
 pub(crate) use lanes::Lanes;

@@ -48,6 +48,12 @@ impl Symmetric {
         &mut self.values[self.diagonals[row] - (row - column)]
     }
 
+    /// Any entry; zero outside the envelope.
+    pub(crate) fn get(&self, row: usize, column: usize) -> f64 {
+        let entries = self.row(row.max(column));
+        (entries.len() - 1).checked_sub(row.abs_diff(column)).map_or(0.0, |at| entries[at])
+    }
+
     pub(crate) fn diagonal(&self, row: usize) -> f64 {
         self.values[self.diagonals[row]]
     }

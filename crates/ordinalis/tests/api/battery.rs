@@ -8,6 +8,7 @@ use crate::common::{Generated, graded, says, settings, table};
 /// Settings that reach code which a learner's defaults do not.
 const VARIANTS: &[&str] = &[
     r#"{"model": "linear", "penalty": "auto"}"#,
+    r#"{"model": "linear", "link": "probit", "family": "sequential"}"#,
     r#"{"model": "margin", "loss": "immediate-threshold", "surrogate": "hinge"}"#,
     r#"{"model": "frank-hall", "repair": "clip", "estimator": {"model": "linear", "penalty": 0.5}}"#,
     r#"{"model": "boost", "early_stopping": false, "n_estimators": 60, "max_depth": 2}"#,

@@ -56,6 +56,9 @@ impl Learn for FrankHallSettings {
     fn check(&self) -> Result<()> {
         let nested = matches!(*self.estimator, Learner::FrankHall(_));
         ensure_setting(!nested, "estimator", "another model, such as linear or boost")?;
+        let has_terms =
+            matches!(&*self.estimator, Learner::Linear(linear) if linear.names_columns());
+        ensure_setting(!has_terms, "estimator", "a model without a formula, groups or clusters")?;
         self.estimator.check()
     }
 

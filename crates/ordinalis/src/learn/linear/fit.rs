@@ -1,118 +1,305 @@
-//! Choosing the terms, and saying so when the data does not allow the fit that was asked for.
+//! From settings to a fitted model: the rows, the terms, the plain fit and then any variation of it.
 
-use super::model::DenseModel;
-use super::solve::{Obstacle, Solution, Solver};
-use super::{LinearSettings, Penalty};
-use crate::error::Result;
+use std::borrow::Cow;
+
+use super::fitted::Ending;
+use super::inference::{Examiner, Findings};
+use super::model::{DenseModel, GroupEffects};
+use super::plan::Plan;
+use super::robust::Errors;
+use super::sample::{Sample, categories, usable};
+use super::solve::{Solution, leading};
+use super::terms::Terms;
+use super::uncertainty::Uncertainty;
+use super::variant::{MAX_PARAMETERS, Problem, Shape};
+use super::{LinearSettings, Penalty, StandardErrors, plain};
+use crate::error::{Error, Result};
+use crate::evidence::{Family, Likelihood, Parameters};
 use crate::learn::Task;
-use crate::learn::encoding::{Encoding, Levels, Part};
-use crate::message::{Notice, listed};
-use crate::num::newton::Stop;
+use crate::learn::encoding::{Encoding, Levels};
+use crate::message::Notice;
+use crate::num::newton::Outcome;
 
 pub(super) fn fit(
     settings: &LinearSettings,
-    task: &Task,
+    table: &Task,
     notices: &mut Vec<Notice>,
 ) -> Result<DenseModel> {
-    task.progress.begin("Newton steps", None);
-    let unpenalised = settings.penalty == Penalty::Fixed(0.0);
-    let exact = if unpenalised { maximum_likelihood(settings, task, notices)? } else { None };
-    let (encoding, solution) = match exact {
-        Some(fitted) => fitted,
-        None => {
-            let encoding = encode(task, Levels::All, notices)?;
-            let penalty = if unpenalised { Penalty::Auto } else { settings.penalty };
-            let solution = solver(settings, task, &encoding).penalised(penalty)?;
-            (encoding, solution)
+    table.progress.begin("Newton steps", None);
+    let plan = Plan::new(settings, table)?;
+    let expanded =
+        plan.expansion.as_ref().map(|expansion| expansion.apply(table.features)).transpose()?;
+    let schema = plan.expansion.as_ref().map_or(table.schema, |expansion| &expansion.schema);
+    let all = Task { schema, features: expanded.as_ref().unwrap_or(table.features), ..*table };
+    let mut encoding = encode(&all, settings.penalty)?;
+    let evidence = usable(settings, &plan, (table, &all), &encoding, notices)?;
+    let fitter =
+        Fitter { settings, plan: &plan, table, terms: Task { evidence: &evidence, ..all } };
+    if let Cow::Owned(_) = evidence {
+        encoding = encode(&fitter.terms, settings.penalty)?;
+    }
+    let mut model = match fitter.attempt(settings.penalty, encoding, notices)? {
+        Ok(model) => model,
+        Err(cause) => {
+            notices.push(Notice::warning(format!(
+                "{cause}, so the likelihood has no maximum. The fit used penalty=\"auto\" instead, and has no p-values"
+            )));
+            fitter
+                .attempt(Penalty::Auto, encode(&fitter.terms, Penalty::Auto)?, notices)?
+                .map_err(Error::data)?
         }
     };
-    let model = DenseModel::new(encoding, solution, task);
     notices.extend(model.ending.notice());
-    if task.evidence.has_grades() && task.evidence.has_votes() {
-        notices.extend(task.evidence.reversal(&model.scores(task.features)));
+    model.findings = fitter.examine(&mut model, notices)?;
+    if evidence.has_grades() && evidence.has_votes() {
+        notices.extend(evidence.reversal(&model.predict(table.features)?.scores));
     }
     Ok(model)
 }
 
-/// The exact fit without the terms that add nothing or, with a warning, `None` if there is no maximum.
-fn maximum_likelihood(
-    settings: &LinearSettings,
-    task: &Task,
-    notices: &mut Vec<Notice>,
-) -> Result<Option<(Encoding, Solution)>> {
-    let mut encoding = encode(task, Levels::AllButFirst, notices)?;
-    let rows = task.evidence.item_weights().into_iter().filter(|&weight| weight > 0.0).count();
-    let mut dropped = Vec::new();
-    let cause = loop {
-        let names = |terms: &[usize]| {
-            terms.iter().map(|&term| encoding.terms[term].name(task.schema)).collect::<Vec<_>>()
+fn encode(task: &Task, penalty: Penalty) -> Result<Encoding> {
+    let levels = if penalty == Penalty::Fixed(0.0) { Levels::AllButFirst } else { Levels::All };
+    Encoding::new(task.features, task.schema, &task.evidence.item_weights(), levels)
+}
+
+/// All that is settled before the penalty is.
+pub(super) struct Fitter<'a> {
+    pub(super) settings: &'a LinearSettings,
+    pub(super) plan: &'a Plan,
+    /// The table's own features, with all the evidence.
+    pub(super) table: &'a Task<'a>,
+    /// The plan's features, with the evidence that is used.
+    pub(super) terms: Task<'a>,
+}
+
+impl<'a> Fitter<'a> {
+    /// The model or, if the likelihood has no maximum, the cause.
+    fn attempt(
+        &self,
+        penalty: Penalty,
+        all: Encoding,
+        notices: &mut Vec<Notice>,
+    ) -> Result<Result<DenseModel, String>> {
+        let mut terms = Terms::new(all, self.plan, &self.terms, notices)?;
+        let solution =
+            match plain::fit(self.settings, penalty, &self.terms, &mut terms.score, notices)? {
+                Ok(solution) => solution,
+                Err(cause) => return Ok(Err(cause)),
+            };
+        let likelihood = Likelihood::new(self.terms.evidence, self.settings.votes());
+        let shape = terms.into_shape(self.settings, self.plan, &likelihood);
+        let parameters = Parameters {
+            thresholds: solution.cumulative.thresholds.clone(),
+            votes: solution.votes,
         };
-        if encoding.terms.len() > rows {
-            break format!(
-                "there are more columns ({} terms) than rows ({rows})",
-                encoding.terms.len()
+        let Solution {
+            weights,
+            cumulative,
+            votes,
+            log_likelihood,
+            steps,
+            converged,
+            information,
+            ..
+        } = solution;
+        let mut model = DenseModel {
+            expansion: self.plan.expansion.clone(),
+            point: [likelihood.pack(&parameters), weights].concat(),
+            grades: cumulative.grades,
+            present: cumulative.present,
+            groups: None,
+            votes: self.terms.evidence.has_votes().then_some(votes),
+            penalty: solution.penalty,
+            ending: Ending { log_likelihood, converged, iterations: steps },
+            sample: Sample::new(self.terms.evidence, self.table.evidence),
+            parameters: shape.size(),
+            uncertainty: Uncertainty::Information(information),
+            errors: Errors::Model,
+            confidence: self.settings.confidence,
+            findings: Findings::default(),
+            shape,
+        };
+        if model.shape.is_plain() {
+            return Ok(Ok(model));
+        }
+        self.ensure_possible(&model.shape)?;
+        Ok(self.vary(&mut model, penalty, notices)?.map(|()| model))
+    }
+
+    fn ensure_possible(&self, shape: &Shape) -> Result<()> {
+        if shape.cuts == 0 && !shape.is_tuned() {
+            return Err(Error::data(
+                "a link, a family, a dispersion and groups need grades, and there are only votes",
+            ));
+        }
+        if shape.quadrature.is_some() && self.terms.evidence.has_votes() {
+            return Err(Error::setting("a random intercept cannot be fitted together with votes")
+                .with_hint(
+                    "make the groups an ordinary term, with penalty=\"auto\" if they are many",
+                ));
+        }
+        if shape.size() > MAX_PARAMETERS {
+            return Err(Error::data(format!(
+                "this model has {} parameters, but only plain proportional odds may have more than {MAX_PARAMETERS}",
+                shape.size()
+            ))
+            .with_hint("use fewer terms or merge grades"));
+        }
+        Ok(())
+    }
+
+    pub(super) fn problem<'p>(&'p self, shape: &'p Shape) -> Problem<'p> {
+        let groups = self.plan.group.map(|group| categories(self.table.features, group));
+        let data = (self.terms.features, self.terms.evidence);
+        Problem::new(shape, data, groups, self.settings.votes(), self.terms.progress)
+    }
+
+    /// Takes a model whose point is the plain fit's to the optimum of its own shape.
+    fn vary(
+        &self,
+        model: &mut DenseModel,
+        penalty: Penalty,
+        notices: &mut Vec<Notice>,
+    ) -> Result<Result<(), String>> {
+        let (shape, directions) = (&model.shape, model.shape.directions());
+        if penalty == Penalty::Auto {
+            model.penalty /= shape.link.unit().powi(2);
+        }
+        let mut problem = self.problem(shape);
+        for (parameter, ridge) in problem.ridge.iter_mut().enumerate() {
+            let is_slope = shape.term_of(parameter).is_some_and(|term| term < shape.fitted_terms());
+            *ridge = if is_slope || shape.dispersions().contains(&parameter) {
+                model.penalty
+            } else {
+                0.0
+            };
+        }
+        let optimum = problem.minimise(&start(shape, &model.point), &directions)?;
+        if let Outcome::Unbounded(step) = &optimum.outcome {
+            return Ok(Err(
+                self.runaway(shape, leading(step).into_iter().map(|at| directions[at][0].0))
+            ));
+        }
+        if !optimum.loss.is_finite() {
+            return Err(Error::data("some grades are impossible where the fit starts")
+                .with_hint("check the units of the offset, or use the logit link"));
+        }
+        if let Some((feature, spread)) = self.plan.group.zip(shape.group_spread()) {
+            let (groups, spread) = (problem.groups.iter(), optimum.point[spread]);
+            let sizes = groups
+                .flat_map(|groups| (0..groups.len()).map(|group| groups.members(group).len()));
+            let effects =
+                problem.modes(&optimum.point)?.into_iter().zip(sizes).map(|(mode, size)| {
+                    (size > 0).then(|| [spread * mode.at, spread.abs() / mode.curvature.sqrt()])
+                });
+            model.groups = Some(GroupEffects { feature, effects: effects.collect() });
+        }
+        if shape.family == Family::Cumulative
+            && !shape.non_parallel.is_empty()
+            && problem.crosses(&optimum.point)
+        {
+            notices.push(Notice::warning(
+                "the non-parallel curves cross inside the data, so the fit is no true model there; \
+                 the adjacent and sequential families cannot cross",
+            ));
+        }
+        model.votes = model.votes.map(|_| problem.votes_at(&optimum.point));
+        model.ending = Ending {
+            log_likelihood: optimum.log_likelihood,
+            converged: optimum.outcome == Outcome::Converged,
+            iterations: model.ending.iterations + optimum.steps,
+        };
+        model.uncertainty = Uncertainty::within(optimum.information, &directions, shape.size());
+        (model.parameters, model.point) = (directions.len(), optimum.point);
+        Ok(Ok(()))
+    }
+
+    /// Why these parameters grow without end.
+    fn runaway(&self, shape: &Shape, parameters: impl Iterator<Item = usize>) -> String {
+        let mut names = Vec::new();
+        for parameter in parameters {
+            let of_dispersion =
+                || shape.dispersion.terms.get(parameter.checked_sub(shape.dispersions().start)?);
+            let term = shape
+                .term_of(parameter)
+                .map(|term| &shape.score.terms[term])
+                .or_else(of_dispersion);
+            names.extend(
+                term.map(|term| term.name(self.terms.schema)).filter(|name| !names.contains(name)),
             );
         }
-        match solver(settings, task, &encoding).unpenalised()? {
-            Ok(solution) => {
-                if !dropped.is_empty() {
-                    let why = if task.evidence.has_grades() {
-                        ""
-                    } else {
-                        " or never differ within a pair"
-                    };
-                    notices.push(Notice::note(format!(
-                        "dropped terms that are collinear with earlier ones{why}: {}",
-                        listed(dropped)
-                    )));
-                }
-                return Ok(Some((encoding, solution)));
-            }
-            Err(Obstacle::Separated(terms)) => {
-                let what = if task.evidence.has_grades() { "grades" } else { "votes" };
-                break format!(
-                    "there is separation: {} can predict some {what} perfectly",
-                    listed(names(&terms))
-                );
-            }
-            Err(Obstacle::Dependent(terms)) => {
-                dropped.extend(names(&terms));
-                for &term in terms.iter().rev() {
-                    encoding.terms.remove(term);
-                }
+        let group = self.plan.group.map(|group| self.table.schema.fields[group].name.clone());
+        plain::separation(
+            if names.is_empty() { group.into_iter().collect() } else { names },
+            &self.terms,
+        )
+    }
+
+    /// Gives the model the standard errors that were asked for, and then makes its tests.
+    fn examine(&self, model: &mut DenseModel, notices: &mut Vec<Notice>) -> Result<Findings> {
+        let asked = self.errors(model);
+        if asked != Errors::Model {
+            let of_model = std::mem::replace(&mut model.uncertainty, Uncertainty::Unknown);
+            (model.uncertainty, model.errors) = asked.measure(
+                &self.problem(&model.shape),
+                &model.point,
+                of_model,
+                self.clusters(),
+            )?;
+            if model.errors == Errors::Model {
+                notices.push(Notice::warning(
+                    "the data is too small for robust standard errors, so these are the model's",
+                ));
             }
         }
-    };
-    notices.push(Notice::warning(format!(
-        "{cause}, so the likelihood has no maximum. The fit used penalty=\"auto\" instead, and has no p-values"
-    )));
-    Ok(None)
+        Examiner { fitter: self, model }.findings()
+    }
+
+    pub(super) fn clusters(&self) -> Option<&'a [u32]> {
+        self.plan.cluster.map(|cluster| categories(self.table.features, cluster).0)
+    }
+
+    fn errors(&self, model: &DenseModel) -> Errors {
+        /// With fewer clusters, the sandwich is itself too noisy to be the default.
+        const FEWEST_ITEMS: usize = 40;
+
+        let evidence = self.terms.evidence;
+        let shares_items = evidence.has_votes() || evidence.observed.len() > model.sample.rows;
+        let by_default = shares_items
+            && model.penalty == 0.0
+            && model.sample.rows >= FEWEST_ITEMS
+            && model.point.len() <= MAX_PARAMETERS;
+        let clustered = Errors::Cluster { column: self.settings.cluster.clone(), clusters: 0 };
+        match self.settings.errors {
+            Some(StandardErrors::Model) => Errors::Model,
+            Some(StandardErrors::Robust) if !evidence.has_votes() && model.groups.is_none() => {
+                Errors::Robust
+            }
+            None if !by_default && self.settings.cluster.is_none() => Errors::Model,
+            _ => clustered,
+        }
+    }
 }
 
-/// The terms of the features, with notices on those that are constant or have missing cells.
-fn encode(task: &Task, levels: Levels, notices: &mut Vec<Notice>) -> Result<Encoding> {
-    let encoding =
-        Encoding::new(task.features, task.schema, &task.evidence.item_weights(), levels)?;
-    let mut varies = vec![false; task.schema.fields.len()];
-    encoding.terms.iter().for_each(|term| varies[term.feature] = true);
-    let name = |feature: usize| &task.schema.fields[feature].name;
-    let constant: Vec<_> =
-        (0..varies.len()).filter(|&feature| !varies[feature]).map(name).collect();
-    if !constant.is_empty() {
-        notices.push(Notice::note(format!("dropped constant columns: {}", listed(constant))));
+/// A point of this shape near `plain`: the thresholds, vote parameters and weights of proportional odds.
+fn start(shape: &Shape, plain: &[f64]) -> Vec<f64> {
+    let (thresholds, rest) = plain.split_at(shape.cuts);
+    let (votes, weights) = rest.split_at(shape.vote_parameters);
+    // The other families' losses are convex, and their parameters have another size altogether.
+    let unit = if shape.family == Family::Cumulative { shape.link.unit() } else { 0.0 };
+    let mut point = vec![0.0; shape.size()];
+    for (cut, &threshold) in thresholds.iter().enumerate() {
+        let even = || {
+            thresholds[0]
+                + (thresholds[shape.cuts - 1] - thresholds[0]) * cut as f64
+                    / (shape.cuts - 1) as f64
+        };
+        point[shape.threshold(cut)] =
+            unit * if shape.is_equidistant() { even() } else { threshold };
     }
-    let gaps = encoding.terms.iter().filter(|term| term.part == Part::Missing);
-    let incomplete: Vec<_> = gaps.map(|term| name(term.feature)).collect();
-    if !incomplete.is_empty() {
-        notices.push(Notice::note(format!(
-            "missing cells take their column's mean and get a term of their own: {}",
-            listed(incomplete)
-        )));
-    }
-    Ok(encoding)
-}
-
-fn solver<'a>(settings: &LinearSettings, task: &Task<'a>, encoding: &'a Encoding) -> Solver<'a> {
-    let Task { features, evidence, progress, .. } = *task;
-    Solver { encoding, features, evidence, votes: settings.votes(), stop: Stop::EXACT, progress }
+    shape.group_spread().into_iter().for_each(|spread| point[spread] = 0.7 * shape.link.unit());
+    point[shape.votes()].copy_from_slice(votes);
+    let slopes = weights.iter().map(|weight| unit * weight).chain(std::iter::repeat(1.0));
+    point[shape.weights()].iter_mut().zip(slopes).for_each(|(entry, slope)| *entry = slope);
+    point
 }

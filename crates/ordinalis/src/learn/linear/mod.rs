@@ -1,15 +1,32 @@
-//! Proportional odds: the score is a weighted sum of the features, fitted by Newton's method.
+//! Proportional odds and its relatives: the score is a weighted sum of the features.
+//!
+//! `plain` fits proportional odds on the tuned path. Every other model starts from that fit, and
+//! `variant` takes it the rest of the way. `inference` tests a finished model against its data.
+//! `wide` is for data with too many columns for any of that.
 
+mod estimates;
 mod fit;
 mod fitted;
+mod formula;
+mod inference;
 mod model;
 mod objective;
+mod plain;
+mod plan;
+mod predict;
+mod robust;
+mod sample;
 mod settings;
 mod solve;
 mod summary;
+mod terms;
+mod uncertainty;
+mod variant;
+mod view;
 mod wide;
 
 pub(crate) use fitted::LinearFit;
-pub use fitted::LinearModel;
-pub use settings::{LinearSettings, Penalty};
+pub use inference::ChiSquaredTest;
+pub use settings::{Intervals, LinearSettings, MissingCells, Penalty, Spacing, StandardErrors};
 pub(crate) use solve::{Solution, Solver};
+pub use view::LinearModel;

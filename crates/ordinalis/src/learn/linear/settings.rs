@@ -1,25 +1,143 @@
 //! The linear model's settings.
 
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::Value;
 
 use super::LinearFit;
+use super::formula::Formula;
+use super::variant::MAX_QUADRATURE;
 use crate::error::{Result, ensure_setting};
-use crate::evidence::VoteSettings;
+use crate::evidence::{Family, Link, VoteSettings};
 use crate::learn::{Learn, Task};
 use crate::message::Notice;
 
 /// The settings of the `linear` model.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 #[non_exhaustive]
 pub struct LinearSettings {
+    /// The distribution that turns a distance from a threshold into a probability.
+    pub link: Link,
     /// The ridge penalty. The default is none: exact maximum likelihood.
     pub penalty: Penalty,
+    /// Which probability the link gives at each threshold.
+    pub family: Family,
+    /// How the thresholds are spaced.
+    pub spacing: Spacing,
+    /// The terms that have a slope of their own at each threshold; `"."` is all of them.
+    #[serde(deserialize_with = "one_or_many")]
+    pub non_parallel: Vec<String>,
+    /// The terms on which the spread of the noise depends.
+    #[serde(deserialize_with = "one_or_many")]
+    pub dispersion: Vec<String>,
+    /// The terms of the score, as in `y ~ a * b + (1 | rater)`. `None` is every column as it is.
+    pub formula: Option<String>,
+    /// The column of groups that each get a random intercept, like `(1 | group)` in a formula.
+    pub group: Option<String>,
+    /// The points of adaptive quadrature for a random intercept; 1 is Laplace's approximation.
+    pub quadrature: usize,
+    /// The kind of standard errors. `None` clusters them if there is a `cluster` column or there are
+    /// votes on enough items, and otherwise takes the model's.
+    pub errors: Option<StandardErrors>,
+    /// The column of clusters, within which rows may depend on each other.
+    pub cluster: Option<String>,
+    /// What to do with rows that have missing cells. `None` drops them from an unpenalised fit
+    /// unless that loses a grade or most of the data, and keeps them in a penalised one.
+    pub missing: Option<MissingCells>,
+    /// The kind of the coefficients' confidence intervals.
+    pub intervals: Intervals,
+    /// The confidence of every interval.
+    pub confidence: f64,
+    /// Whether an unpenalised fit also makes its tests and marginal effects, which take many more
+    /// fits. `None` makes them unless the data is large.
+    pub tests: Option<bool>,
     /// How sharply votes follow a gap in score. `None` fits it, or holds it at 1 without grades.
     pub sharpness: Option<f64>,
     /// The share of votes that are guesses. `None` fits it.
     pub lapse: Option<f64>,
+}
+
+impl Default for LinearSettings {
+    fn default() -> Self {
+        Self {
+            link: Link::default(),
+            penalty: Penalty::default(),
+            family: Family::default(),
+            spacing: Spacing::default(),
+            non_parallel: Vec::new(),
+            dispersion: Vec::new(),
+            formula: None,
+            group: None,
+            quadrature: 1,
+            errors: None,
+            cluster: None,
+            missing: None,
+            intervals: Intervals::default(),
+            confidence: 0.95,
+            tests: None,
+            sharpness: None,
+            lapse: None,
+        }
+    }
+}
+
+/// How the thresholds are spaced.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Spacing {
+    /// Each is estimated by itself.
+    #[default]
+    Free,
+    /// Each is one fitted step above the last.
+    Equidistant,
+}
+
+/// What standard errors assume.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum StandardErrors {
+    /// That the model is right: the inverse of the observed information.
+    Model,
+    /// Only that observations are independent: the sandwich, with weights as counts.
+    Robust,
+    /// Only that clusters are independent. Without a column of them, each item is one, with all of
+    /// its weight and votes, which also suits survey weights.
+    Cluster,
+}
+
+/// What to do with rows that have missing cells.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum MissingCells {
+    /// Leave them out, which keeps tests valid unless being incomplete depends on the grade itself.
+    Drop,
+    /// Give the cell its column's mean and a term of its own, which predicts better but can bias the
+    /// other coefficients.
+    Indicator,
+}
+
+/// How a coefficient's confidence interval is found.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Intervals {
+    /// From its standard error.
+    #[default]
+    Wald,
+    /// As the values that a likelihood-ratio test would not reject.
+    Profile,
+}
+
+/// A list of terms, or one text with commas between them, as people type it on a command line.
+fn one_or_many<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<String>, D::Error> {
+    match Value::deserialize(deserializer)? {
+        Value::String(call) if call.contains('(') => Ok(vec![call]),
+        Value::String(list) => Ok(list.split(',').map(|name| name.trim().to_owned()).collect()),
+        other => serde_json::from_value(other).map_err(serde::de::Error::custom),
+    }
 }
 
 /// A ridge penalty: `penalty * |w|^2 / 2` on the coefficients of the standardised features.
@@ -61,6 +179,17 @@ impl TryFrom<Value> for Penalty {
 }
 
 impl LinearSettings {
+    /// The column of grades that the formula names, if it does.
+    pub(crate) fn response(&self) -> Option<String> {
+        Formula::parse(self.formula.as_ref()?, &[]).ok()?.response
+    }
+
+    /// Whether these ask for proportional odds on the columns as they are, and for nothing more.
+    pub(super) fn are_plain(&self) -> bool {
+        let Self { penalty, sharpness, lapse, tests, confidence, .. } = *self;
+        *self == Self { penalty, sharpness, lapse, tests, confidence, ..Self::default() }
+    }
+
     pub(super) fn votes(&self) -> VoteSettings {
         VoteSettings { sharpness: self.sharpness, lapse: self.lapse }
     }
@@ -77,6 +206,14 @@ impl Learn for LinearSettings {
                 "0 or more, or \"auto\"",
             )?;
         }
+        let points = format!("from 1 to {MAX_QUADRATURE}");
+        ensure_setting((1..=MAX_QUADRATURE).contains(&self.quadrature), "quadrature", &points)?;
+        let is_share = self.confidence > 0.0 && self.confidence < 1.0;
+        ensure_setting(is_share, "confidence", "between 0 and 1, such as 0.95")?;
+        let clustered =
+            self.cluster.is_none() || matches!(self.errors, None | Some(StandardErrors::Cluster));
+        ensure_setting(clustered, "errors", "\"cluster\" when there is a cluster column")?;
+        self.formula.as_ref().map(|text| Formula::parse(text, &[])).transpose()?;
         self.votes().check()
     }
 

@@ -222,7 +222,7 @@ fn dependent_terms(hessian: &Symmetric, parameters: usize) -> Vec<usize> {
 }
 
 /// The terms that carry a direction, the strongest first.
-fn leading(direction: &[f64]) -> Vec<usize> {
+pub(super) fn leading(direction: &[f64]) -> Vec<usize> {
     let largest = direction.iter().fold(0.0, |largest: f64, change| largest.max(change.abs()));
     let mut terms: Vec<usize> =
         (0..direction.len()).filter(|&term| direction[term].abs() > 0.1 * largest).collect();

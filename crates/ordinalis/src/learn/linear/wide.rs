@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::fitted::Ending;
 use super::{LinearSettings, Penalty};
 use crate::data::{Features, Scale, Schema};
-use crate::error::{Result, ensure_intact};
+use crate::error::{Error, Result, ensure_intact};
 use crate::evidence::{Cumulative, VoteModel};
 use crate::learn::latent::{Latent, LatentSettings, Layout};
 use crate::learn::weighted_sum::Estimates;
@@ -37,7 +37,8 @@ impl WideModel {
         let terms = task.schema.terms();
         let is_broad =
             || terms > BROAD || (terms > NARROW && terms > task.evidence.known_items().len());
-        task.features.has_sparse() || (settings.penalty != Penalty::Fixed(0.0) && is_broad())
+        task.features.has_sparse()
+            || (settings.penalty != Penalty::Fixed(0.0) && settings.are_plain() && is_broad())
     }
 
     pub(super) fn fit(
@@ -45,6 +46,14 @@ impl WideModel {
         task: &Task,
         notices: &mut Vec<Notice>,
     ) -> Result<Self> {
+        if !settings.are_plain() {
+            return Err(Error::setting(
+                "on text and sparse columns the linear model is plain proportional odds",
+            )
+            .with_hint(
+                "leave out every setting but penalty, sharpness and lapse, or those columns",
+            ));
+        }
         let penalty = match settings.penalty {
             Penalty::Fixed(0.0) => {
                 notices.push(Notice::note(

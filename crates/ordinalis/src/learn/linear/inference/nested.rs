@@ -1,0 +1,59 @@
+//! The likelihood-ratio test between two fitted models.
+
+use super::ChiSquaredTest;
+use crate::data::Schema;
+use crate::error::{Error, Result};
+use crate::learn::linear::model::DenseModel;
+use crate::learn::linear::robust::Errors;
+use crate::num::chi_squared_above;
+
+/// Refuses what can be seen not to be nested. That the smaller model's terms lie in the span of the
+/// larger's is left to the caller.
+pub(in crate::learn::linear) fn between(
+    mut models: [(&DenseModel, &Schema); 2],
+) -> Result<ChiSquaredTest> {
+    models.sort_by_key(|(model, _)| model.parameters);
+    let [(small, small_schema), (large, large_schema)] = models;
+    let statistic = 2.0 * (large.ending.log_likelihood - small.ending.log_likelihood);
+    let in_large = |name: &String| large_schema.fields.iter().any(|field| field.name == *name);
+    let faults = [
+        (small.penalty > 0.0 || large.penalty > 0.0, "one has a penalty"),
+        (!(small.ending.converged && large.ending.converged), "one did not converge"),
+        (
+            !small.sample.matches(&large.sample),
+            "they were fitted to different rows, perhaps through missing cells",
+        ),
+        (
+            small.errors != Errors::Model || large.errors != Errors::Model,
+            "one has robust or clustered errors",
+        ),
+        (
+            (small.shape.link, small.shape.family) != (large.shape.link, large.shape.family),
+            "their links or families differ",
+        ),
+        (small.parameters == large.parameters, "they have as many parameters"),
+        (
+            !small_schema.fields.iter().all(|field| in_large(&field.name)),
+            "the smaller one has a column that the larger lacks",
+        ),
+        (statistic < -1e-6, "the larger one fits worse, so they are not nested"),
+    ];
+    if let Some((_, fault)) = faults.into_iter().find(|&(holds, _)| holds) {
+        return Err(Error::data(format!(
+            "these models cannot be tested against each other: {fault}"
+        ))
+        .with_hint("compare their AIC, or cross-validate them"));
+    }
+    let mut test = ChiSquaredTest::of(Some(statistic), large.parameters - small.parameters)
+        .map_err(Error::data)?;
+    if small.groups.is_none() && large.groups.is_some() {
+        // A spread cannot fall below zero, so half of the time it adds nothing (Self and Liang 1987).
+        let fewer = if test.df == 1 {
+            f64::from(statistic <= 0.0)
+        } else {
+            chi_squared_above(statistic, test.df - 1)
+        };
+        test.p_value = (test.p_value + fewer) / 2.0;
+    }
+    Ok(test)
+}

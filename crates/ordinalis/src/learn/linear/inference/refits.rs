@@ -1,0 +1,95 @@
+//! Tests of a model against itself without a term, or with a term's slopes set free.
+//!
+//! They are likelihood-ratio tests. Those trust the likelihood, so beside robust standard errors
+//! they are Wald's instead.
+
+use super::{ChiSquaredTest, Examiner, Tested, Verdict};
+use crate::error::Result;
+use crate::learn::linear::plan::Planned;
+use crate::learn::linear::robust::Errors;
+use crate::learn::linear::uncertainty::Uncertainty;
+use crate::learn::linear::variant::{Direction, MAX_PARAMETERS, Shape};
+use crate::num::newton::Outcome;
+
+impl Examiner<'_> {
+    pub(super) fn test_terms(&self) -> Result<Vec<Tested>> {
+        let test = |planned| Ok(Tested::new(Some(planned), self.without(planned)?));
+        self.fitter.plan.terms.iter().map(test).collect()
+    }
+
+    pub(super) fn test_parallel_lines(&self) -> Result<Vec<Tested>> {
+        self.parallel_terms()
+            .map(|(planned, members)| Ok(Tested::new(planned, self.freeing(&members)?)))
+            .collect()
+    }
+
+    fn without(&self, planned: &Planned) -> Result<Verdict> {
+        if let Some(interaction) = &planned.within {
+            return Ok(Err(format!("it is part of {interaction}")));
+        }
+        let (model, members) = (self.model, self.members(planned));
+        let is_own = |parameter: usize| {
+            model.shape.term_of(parameter).is_some_and(|term| members.contains(&term))
+        };
+        let (own, others): (Vec<_>, Vec<_>) =
+            model.shape.directions().into_iter().partition(|direction| is_own(direction[0].0));
+        if model.errors != Errors::Model || own.is_empty() {
+            return Ok(wald(&model.uncertainty, &own, &model.point));
+        }
+        let start: Vec<f64> = model
+            .point
+            .iter()
+            .enumerate()
+            .map(|(at, &value)| if is_own(at) { 0.0 } else { value })
+            .collect();
+        let optimum = self.fitter.problem(&model.shape).minimise(&start, &others)?;
+        Ok(match optimum.outcome {
+            Outcome::Stalled => Err("the fit without it did not converge".into()),
+            _ => ChiSquaredTest::of(
+                Some(2.0 * (model.ending.log_likelihood - optimum.log_likelihood)),
+                own.len(),
+            ),
+        })
+    }
+
+    fn freeing(&self, members: &[usize]) -> Result<Verdict> {
+        let model = self.model;
+        let (shape, start) = model.shape.freeing(members, &model.point);
+        if shape.size() > MAX_PARAMETERS {
+            return Ok(Err("the model with free slopes has too many parameters".into()));
+        }
+        let (problem, directions) = (self.fitter.problem(&shape), shape.directions());
+        let optimum = problem.minimise(&start, &directions)?;
+        let added = departures(&shape, &directions, members);
+        Ok(match (&optimum.outcome, &model.errors) {
+            (Outcome::Stalled, _) => Err("the fit with free slopes did not converge".into()),
+            // Where slopes grow without end, the likelihood has still reached its bound.
+            (_, Errors::Model) => ChiSquaredTest::of(
+                Some(2.0 * (optimum.log_likelihood - model.ending.log_likelihood)),
+                added.len(),
+            ),
+            (Outcome::Unbounded(_), _) => Err("some free slopes are infinite".into()),
+            (Outcome::Converged, errors) => {
+                let of_model = Uncertainty::within(optimum.information, &directions, shape.size());
+                let (uncertainty, _) =
+                    errors.measure(&problem, &optimum.point, of_model, self.fitter.clusters())?;
+                wald(&uncertainty, &added, &optimum.point)
+            }
+        })
+    }
+}
+
+/// The directions in which these terms' slopes part from each other.
+fn departures(shape: &Shape, directions: &[Direction], members: &[usize]) -> Vec<Direction> {
+    let is_departure = |parameter: usize| {
+        parameter < shape.threshold(shape.cuts)
+            && shape.term_of(parameter).is_some_and(|term| members.contains(&term))
+    };
+    directions.iter().filter(|direction| is_departure(direction[0].0)).cloned().collect()
+}
+
+pub(super) fn wald(uncertainty: &Uncertainty, contrasts: &[Direction], point: &[f64]) -> Verdict {
+    let statistic =
+        uncertainty.covariance().and_then(|covariance| covariance.wald(contrasts, point));
+    ChiSquaredTest::of(statistic, contrasts.len())
+}

@@ -1,0 +1,199 @@
+//! What the settings ask of a table: which columns are read, and which terms they make.
+
+use std::collections::HashSet;
+use std::ops::Range;
+
+use super::LinearSettings;
+use super::formula::{Expansion, Formula, Product};
+use crate::data::Table;
+use crate::error::{Error, Result};
+use crate::learn::Task;
+use crate::message::quoted;
+
+/// The columns of a table that a linear model reads.
+pub(crate) struct Columns {
+    /// In the table's order, but with those that only the fit needs last.
+    pub(crate) read: Vec<String>,
+    /// That of the random intercept.
+    pub(crate) group: Option<String>,
+    /// How many only the fit needs.
+    pub(crate) fit_only: usize,
+}
+
+/// The terms of the settings, by name.
+struct Request {
+    formula: Formula,
+    non_parallel: Vec<Product>,
+    dispersion: Vec<Product>,
+}
+
+/// The terms of the settings, as features. Those of the score come first, then those of the
+/// dispersion, then the offsets.
+pub(super) struct Plan {
+    /// `None` if the features are the table's own.
+    pub(super) expansion: Option<Expansion>,
+    pub(super) terms: Vec<Planned>,
+    pub(super) dispersion: Range<usize>,
+    pub(super) offsets: Range<usize>,
+    /// These two are features of the table.
+    pub(super) group: Option<usize>,
+    pub(super) cluster: Option<usize>,
+}
+
+/// One term of the score.
+pub(super) struct Planned {
+    pub(super) name: String,
+    pub(super) features: Range<usize>,
+    pub(super) non_parallel: bool,
+    /// An interaction that contains this term.
+    pub(super) within: Option<String>,
+}
+
+impl LinearSettings {
+    /// The columns that hold categories by these settings, whatever they look like: those of `C()`,
+    /// the groups and the clusters.
+    pub(crate) fn category_columns(&self) -> Vec<String> {
+        let texts = self.formula.iter().chain(&self.non_parallel).chain(&self.dispersion);
+        let formulas = texts.filter_map(|text| Formula::parse(text, &[]).ok());
+        let declared = formulas.flat_map(|formula| {
+            formula.categories().map(str::to_owned).chain(formula.group.clone()).collect::<Vec<_>>()
+        });
+        declared.chain(self.group.clone()).chain(self.cluster.clone()).collect()
+    }
+
+    pub(crate) fn names_columns(&self) -> bool {
+        [&self.formula, &self.group, &self.cluster].iter().any(|named| named.is_some())
+            || !(self.non_parallel.is_empty() && self.dispersion.is_empty())
+    }
+
+    /// The columns of a table that these settings read; `None` if that is simply all of them.
+    pub(crate) fn columns(&self, table: &Table) -> Result<Option<Columns>> {
+        let columns: Vec<&str> = table.columns().iter().map(|column| column.name()).collect();
+        let Some(Request { formula, dispersion, .. }) = Request::new(self, &columns)? else {
+            return Ok(None);
+        };
+        let known: HashSet<&str> = columns.iter().copied().collect();
+        let special = formula.group.iter().chain(&self.cluster).map(String::as_str);
+        if let Some(unknown) = formula.mentioned().chain(special).find(|name| !known.contains(name))
+        {
+            table.column(unknown)?;
+        }
+        let terms = formula.terms.iter().chain(&dispersion).chain([&formula.offsets]);
+        let mut used: HashSet<&str> = terms.flat_map(|term| formula.columns_of(term)).collect();
+        if let Some(response) = formula.response.as_deref().filter(|name| used.contains(name)) {
+            return Err(Error::setting(format!(
+                "{} is on both sides of the formula",
+                quoted(response)
+            )));
+        }
+        used.extend(formula.group.as_deref());
+        let fit_only = self.cluster.as_deref().filter(|cluster| !used.contains(cluster));
+        let read = columns.iter().copied().filter(|name| used.contains(name)).chain(fit_only);
+        Ok(Some(Columns {
+            read: read.map(str::to_owned).collect(),
+            group: formula.group.clone(),
+            fit_only: fit_only.iter().count(),
+        }))
+    }
+}
+
+impl Request {
+    /// `None` if the settings name no column, so that every one is a term as it is.
+    fn new(settings: &LinearSettings, columns: &[&str]) -> Result<Option<Self>> {
+        if !settings.names_columns() {
+            return Ok(None);
+        }
+        let LinearSettings { formula, group, cluster, non_parallel, dispersion, .. } = settings;
+        // The dot stands for the columns that have no other role, so those must be known first.
+        let bare =
+            formula.as_ref().map(|text| Formula::parse(text, &[])).transpose()?.unwrap_or_default();
+        if bare.group.is_some() && group.is_some() && bare.group != *group {
+            return Err(Error::setting("a model has at most one random intercept")
+                .with_hint("give the groups in the formula or beside it, not both"));
+        }
+        let named = [&bare.response, &bare.group, group, cluster].into_iter().flatten();
+        let taken: HashSet<&str> =
+            named.map(String::as_str).chain(bare.columns_of(&bare.offsets)).collect();
+        let rest: Vec<&str> =
+            columns.iter().copied().filter(|name| !taken.contains(name)).collect();
+        let mut formula = match formula {
+            Some(text) => Formula::parse(text, &rest)?,
+            None => Formula::of_columns(&rest),
+        };
+        formula.group = formula.group.or(group.clone());
+        let mut terms_of = |texts: &[String]| -> Result<Vec<Product>> {
+            let (mut terms, mut seen) = (Vec::new(), HashSet::new());
+            for text in texts {
+                let named = formula.terms_named(text, columns)?;
+                terms.extend(named.into_iter().filter(|term| seen.insert(term.clone())));
+            }
+            Ok(terms)
+        };
+        let (non_parallel, dispersion) = (terms_of(non_parallel)?, terms_of(dispersion)?);
+        let added = non_parallel.iter().filter(|term| !formula.terms.contains(term));
+        formula.terms.extend(added.cloned().collect::<Vec<_>>());
+        Ok(Some(Self { formula, non_parallel, dispersion }))
+    }
+}
+
+impl Plan {
+    pub(super) fn new(settings: &LinearSettings, task: &Task) -> Result<Self> {
+        let columns: Vec<&str> = task.schema.fields.iter().map(|field| &*field.name).collect();
+        let Some(Request { formula, non_parallel, dispersion }) = Request::new(settings, &columns)?
+        else {
+            return Ok(Self::of_columns(&columns));
+        };
+        let offsets: Vec<Product> = formula.offsets.iter().map(|&offset| vec![offset]).collect();
+        let lists = [&formula.terms[..], &dispersion, &offsets];
+        let (expansion, ranges) = Expansion::new(
+            &formula,
+            &lists,
+            (task.schema, task.features),
+            &task.evidence.item_weights(),
+        )?;
+        let start_of = |term: usize| {
+            ranges.get(term).map_or(expansion.schema.fields.len(), |range| range.start)
+        };
+        let first_offset = start_of(formula.terms.len() + dispersion.len());
+        let interactions: Vec<&Product> =
+            formula.terms.iter().filter(|term| term.len() > 1).collect();
+        let planned = |(term, features): (&Product, &Range<usize>)| {
+            let contains = |other: &&&Product| {
+                other.len() > term.len() && term.iter().all(|part| other.contains(part))
+            };
+            Planned {
+                name: formula.label(term),
+                features: features.clone(),
+                non_parallel: non_parallel.contains(term),
+                within: interactions.iter().find(contains).map(|other| formula.label(other)),
+            }
+        };
+        let feature = |name: &String| columns.iter().position(|column| column == name);
+        Ok(Self {
+            terms: formula.terms.iter().zip(&ranges).map(planned).collect(),
+            dispersion: start_of(formula.terms.len())..first_offset,
+            offsets: first_offset..expansion.schema.fields.len(),
+            group: formula.group.as_ref().and_then(feature),
+            cluster: settings.cluster.as_ref().and_then(feature),
+            expansion: Some(expansion),
+        })
+    }
+
+    fn of_columns(columns: &[&str]) -> Self {
+        let planned = |(feature, name): (usize, &&str)| Planned {
+            name: (*name).to_owned(),
+            features: feature..feature + 1,
+            non_parallel: false,
+            within: None,
+        };
+        let none = columns.len()..columns.len();
+        Self {
+            expansion: None,
+            terms: columns.iter().enumerate().map(planned).collect(),
+            dispersion: none.clone(),
+            offsets: none,
+            group: None,
+            cluster: None,
+        }
+    }
+}

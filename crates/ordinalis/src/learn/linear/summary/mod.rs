@@ -1,0 +1,224 @@
+//! The linear model's part of a summary: its figures here, and their text in `text`.
+
+mod text;
+
+use serde::Serialize;
+
+use super::estimates::{Estimate, Kind};
+use super::fitted::Ending;
+use super::inference::Tested;
+use super::model::DenseModel;
+use super::robust::Errors;
+use crate::data::{Scale, Schema};
+use crate::evidence::{Family, Link, VoteModel};
+use crate::num::{normal_reach, normal_two_sided};
+
+#[derive(Serialize)]
+pub(super) struct LinearSummary<'a> {
+    equation: String,
+    rows_used: usize,
+    rows_dropped: usize,
+    coefficients: Vec<Row>,
+    thresholds: Vec<Row>,
+    dispersion: Vec<Row>,
+    random_intercept: Option<RandomIntercept>,
+    votes: Option<VoteModel>,
+    penalty: f64,
+    #[serde(flatten)]
+    ending: Ending,
+    parameters: usize,
+    aic: Option<f64>,
+    bic: Option<f64>,
+    standard_errors: &'a Errors,
+    confidence: f64,
+    intervals: &'static str,
+    /// How the terms and the parallel lines were tested.
+    test_method: &'static str,
+    untested: Option<&'a str>,
+    term_tests: &'a [Tested],
+    parallel_tests: &'a [Tested],
+    brant_tests: &'a [Tested],
+    /// The terms whose lines are clearly not parallel.
+    not_parallel: Vec<&'a str>,
+    /// Those that already have free slopes.
+    #[serde(skip)]
+    freed: Vec<&'a str>,
+    marginal_effects: Vec<MarginalEffect<'a>>,
+}
+
+#[derive(Serialize)]
+struct Row {
+    name: String,
+    estimate: f64,
+    std_error: Option<f64>,
+    z: Option<f64>,
+    p_value: Option<f64>,
+    low: Option<f64>,
+    high: Option<f64>,
+    /// These three are for the coefficients of the logit link.
+    odds_ratio: Option<f64>,
+    odds_ratio_low: Option<f64>,
+    odds_ratio_high: Option<f64>,
+}
+
+#[derive(Serialize)]
+struct RandomIntercept {
+    column: String,
+    std_dev: f64,
+    std_error: Option<f64>,
+    quadrature: usize,
+    groups: Vec<Group>,
+}
+
+#[derive(Serialize)]
+struct Group {
+    name: String,
+    effect: f64,
+    std_dev: f64,
+}
+
+#[derive(Serialize)]
+struct MarginalEffect<'a> {
+    name: &'a str,
+    grade: String,
+    /// `None` where the formula is not defined on both sides of every value.
+    estimate: Option<f64>,
+    std_error: Option<f64>,
+}
+
+impl<'a> LinearSummary<'a> {
+    pub(super) fn new(model: &'a DenseModel, schema: &Schema, scale: Option<&Scale>) -> Self {
+        let (findings, exact) = (&model.findings, model.penalty == 0.0);
+        let [thresholds, coefficients, dispersion, spread] = rows(model, schema, scale);
+        let criterion = |cost: f64| {
+            exact.then_some(cost * model.parameters as f64 - 2.0 * model.ending.log_likelihood)
+        };
+        Self {
+            equation: equation(model),
+            rows_used: model.sample.rows,
+            rows_dropped: model.sample.dropped,
+            coefficients,
+            thresholds,
+            dispersion,
+            random_intercept: spread
+                .into_iter()
+                .next()
+                .and_then(|spread| random_intercept(model, schema, spread)),
+            votes: model.votes,
+            penalty: model.penalty,
+            ending: model.ending,
+            parameters: model.parameters,
+            aic: criterion(2.0),
+            bic: criterion(model.sample.observations.ln()),
+            standard_errors: &model.errors,
+            confidence: model.confidence,
+            intervals: if findings.profile.is_empty() { "wald" } else { "profile" },
+            test_method: if model.errors == Errors::Model { "likelihood ratio" } else { "Wald" },
+            untested: findings.untested.as_deref(),
+            term_tests: &findings.terms,
+            parallel_tests: &findings.parallel,
+            brant_tests: &findings.brant,
+            not_parallel: not_parallel(&findings.parallel, &findings.brant),
+            freed: findings.freed.iter().map(String::as_str).collect(),
+            marginal_effects: marginal_effects(model, scale),
+        }
+    }
+}
+
+/// The rows of each kind of estimate.
+fn rows(model: &DenseModel, schema: &Schema, scale: Option<&Scale>) -> [Vec<Row>; 4] {
+    let (covariance, reach) = (model.uncertainty.covariance(), normal_reach(model.confidence));
+    let (mut rows, mut profile): ([Vec<Row>; 4], _) =
+        (Default::default(), model.findings.profile.iter());
+    for Estimate { kind, name, value, contrast } in model.estimates(schema, scale) {
+        let std_error = covariance.as_ref().map(|covariance| covariance.variance(&contrast).sqrt());
+        // A penalty biases the estimates, so neither a test nor an interval would hold its level.
+        let unbiased = std_error.filter(|_| model.penalty == 0.0);
+        let z = unbiased
+            .filter(|_| matches!(kind, Kind::Coefficient | Kind::Dispersion))
+            .map(|error| value / error);
+        let profiled = (kind == Kind::Coefficient).then(|| profile.next()).flatten().copied();
+        let [low, high] =
+            profiled.unwrap_or([-reach, reach].map(|reach| Some(value + reach * unbiased?)));
+        let is_log_odds = kind == Kind::Coefficient
+            && model.shape.link == Link::Logit
+            && model.shape.dispersion.terms.is_empty();
+        let [odds_ratio, odds_ratio_low, odds_ratio_high] =
+            [Some(value), low, high].map(|end| end.filter(|_| is_log_odds).map(f64::exp));
+        let p_value = z.map(normal_two_sided);
+        rows[kind as usize].push(Row {
+            name,
+            estimate: value,
+            std_error,
+            z,
+            p_value,
+            low,
+            high,
+            odds_ratio,
+            odds_ratio_low,
+            odds_ratio_high,
+        });
+    }
+    rows
+}
+
+fn equation(model: &DenseModel) -> String {
+    let shape = &model.shape;
+    if shape.cuts == 0 {
+        return "logit P(left wins) = left score - right score".into();
+    }
+    let event = match shape.family {
+        Family::Cumulative => "grade <= k",
+        Family::Adjacent => "grade = k | grade is k or the next",
+        Family::Sequential => "grade = k | grade >= k",
+    };
+    let score = if shape.non_parallel.is_empty() { "score" } else { "score_k" };
+    let mut distance = format!(
+        "threshold_k - {score}{}",
+        if shape.offsets > 0 { " (with its offset)" } else { "" }
+    );
+    if !shape.dispersion.terms.is_empty() {
+        distance = format!("({distance}) / exp(dispersion)");
+    }
+    let spacing = if shape.is_equidistant() { ", with equidistant thresholds" } else { "" };
+    format!("{} P({event}) = {distance}{spacing}", format!("{:?}", shape.link).to_lowercase())
+}
+
+fn random_intercept(model: &DenseModel, schema: &Schema, spread: Row) -> Option<RandomIntercept> {
+    let effects = model.groups.as_ref()?;
+    let groups = schema.fields[effects.feature].levels.iter().zip(&effects.effects);
+    let groups = groups.filter_map(|(name, known)| {
+        known.map(|[effect, std_dev]| Group { name: name.clone(), effect, std_dev })
+    });
+    Some(RandomIntercept {
+        column: spread.name,
+        std_dev: spread.estimate,
+        std_error: spread.std_error,
+        quadrature: model.shape.quadrature?,
+        groups: groups.collect(),
+    })
+}
+
+/// The terms that fail at 5% after Bonferroni's correction, by the refit or else by Brant's test.
+fn not_parallel<'a>(refits: &'a [Tested], brant: &[Tested]) -> Vec<&'a str> {
+    let level = 0.05 / refits.len().saturating_sub(1).max(1) as f64;
+    let fails = |(at, tested): (usize, &'a Tested)| {
+        let test = tested.test.or_else(|| brant.get(at)?.test)?;
+        tested.term.as_deref().filter(|_| test.p_value < level)
+    };
+    refits.iter().enumerate().filter_map(fails).collect()
+}
+
+fn marginal_effects<'a>(model: &'a DenseModel, scale: Option<&Scale>) -> Vec<MarginalEffect<'a>> {
+    let labels = scale.map_or(&[][..], Scale::labels);
+    let mut rows = Vec::new();
+    for effect in &model.findings.effects {
+        rows.extend(model.present.iter().enumerate().map(|(at, &grade)| MarginalEffect {
+            name: &effect.name,
+            grade: labels[usize::from(grade)].clone(),
+            estimate: effect.by_grade.get(at).map(|pair| pair[0]),
+            std_error: effect.by_grade.get(at).map(|pair| pair[1]),
+        }));
+    }
+    rows
+}

@@ -1,0 +1,210 @@
+//! The linear model's summary, for people to read.
+
+use std::fmt::{self, Display, Formatter};
+
+use super::{LinearSummary, RandomIntercept, Row};
+use crate::learn::linear::inference::Tested;
+use crate::learn::linear::robust::Errors;
+use crate::message::{counted, decimal, printable, quoted};
+use crate::model::text_table;
+
+impl Display for LinearSummary<'_> {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        self.write_facts(f)?;
+        self.write_estimates(f, "Term", &self.coefficients)?;
+        self.write_estimates(f, "Dispersion", &self.dispersion)?;
+        self.write_estimates(f, "Threshold", &self.thresholds)?;
+        if let Some(reason) = self.untested.filter(|_| self.penalty == 0.0) {
+            writeln!(f, "\nThere are no tests or marginal effects: {}.", printable(reason))?;
+        }
+        write_tests(
+            f,
+            &format!("Does each term matter? ({} tests)", self.test_method),
+            self.term_tests,
+        )?;
+        write_tests(
+            f,
+            &format!("Are the lines parallel? ({} tests)", self.test_method),
+            self.parallel_tests,
+        )?;
+        write_tests(f, "Are the lines parallel? (Brant's test)", self.brant_tests)?;
+        self.write_advice(f)?;
+        self.write_effects(f)
+    }
+}
+
+impl LinearSummary<'_> {
+    fn write_facts(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        writeln!(f, "Form:    {}; a positive coefficient raises the grade", self.equation)?;
+        writeln!(
+            f,
+            "Rows:    {} used, {} dropped for missing cells",
+            self.rows_used, self.rows_dropped
+        )?;
+        self.votes.iter().try_for_each(|votes| writeln!(f, "Votes:   {votes}"))?;
+        self.random_intercept.iter().try_for_each(|groups| writeln!(f, "Groups:  {groups}"))?;
+        write!(f, "Fit:     {}", self.ending)?;
+        match self.aic.zip(self.bic) {
+            Some((aic, bic)) => writeln!(f, "; AIC {aic:.2}, BIC {bic:.2}")?,
+            None => writeln!(
+                f,
+                "\nPenalty: {}, so there are no tests or intervals",
+                decimal(self.penalty)
+            )?,
+        }
+        let errors = match self.standard_errors {
+            _ if self.coefficients.iter().any(|row| row.std_error.is_none()) => {
+                "none, since the likelihood is flat in some direction".into()
+            }
+            Errors::Model if self.votes.is_some() => {
+                "the model's, which take votes on one item to be independent".into()
+            }
+            Errors::Model => "the model's, from the observed information".into(),
+            Errors::Robust => "robust (the sandwich)".into(),
+            Errors::Cluster { column, clusters } => {
+                let unit = if self.random_intercept.is_some() { "group" } else { "item" };
+                let by = column.as_deref().map_or(unit.into(), quoted);
+                format!(
+                    "robust, clustered by {} ({})",
+                    printable(&by),
+                    counted(*clusters, "cluster")
+                )
+            }
+        };
+        writeln!(
+            f,
+            "Errors:  {errors}{}",
+            if self.intervals == "profile" { "; profile intervals" } else { "" }
+        )
+    }
+
+    /// Leaves out the columns that no row has.
+    fn write_estimates(&self, f: &mut Formatter<'_>, title: &str, rows: &[Row]) -> fmt::Result {
+        let interval = format!("{}% interval", (1e4 * self.confidence).round() / 100.0);
+        let header =
+            [title, "estimate", "std. error", "z", "p", &interval, "odds ratio", &interval];
+        let cells: Vec<_> = rows.iter().map(Row::cells).collect();
+        let shown: Vec<usize> =
+            (0..header.len()).filter(|&at| cells.iter().any(|row| row[at].is_some())).collect();
+        let rows = cells
+            .iter()
+            .map(|row| shown.iter().map(|&at| row[at].clone().unwrap_or_default()).collect());
+        match shown.iter().map(|&at| header[at]).collect::<Vec<_>>() {
+            header if header.is_empty() => Ok(()),
+            header => writeln!(f, "\n{}", text_table(&header, rows)),
+        }
+    }
+
+    fn write_advice(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let terms = &self.not_parallel;
+        if terms.is_empty() {
+            return Ok(());
+        }
+        let list =
+            serde_json::json!(self.freed.iter().chain(terms).collect::<Vec<_>>()).to_string();
+        let is_bare = |term: &&str| term.chars().all(|c| c.is_alphabetic() || "_.:".contains(c));
+        let all = || self.freed.iter().chain(terms);
+        let typed = match all().all(is_bare) {
+            true => all().copied().collect::<Vec<_>>().join(","),
+            false => format!("'{}'", list.replace('\'', r"'\''")),
+        };
+        writeln!(
+            f,
+            "\nThe lines are not parallel for {}. To free them, fit again with",
+            printable(&terms.join(", "))
+        )?;
+        writeln!(
+            f,
+            "  --set non_parallel={}\nor, in Python, non_parallel={}",
+            printable(&typed),
+            printable(&list)
+        )
+    }
+
+    fn write_effects(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let by_name: Vec<_> = self.marginal_effects.chunk_by(|a, b| a.name == b.name).collect();
+        let Some(first) = by_name.first() else { return Ok(()) };
+        let header: Vec<&str> =
+            ["Column"].into_iter().chain(first.iter().map(|one| &*one.grade)).collect();
+        let rows = by_name.iter().map(|effects| {
+            let cells = effects.iter().map(|one| match one.estimate.zip(one.std_error) {
+                Some((effect, error)) => format!("{effect:+.4} ({error:.4})"),
+                None => "no slope".into(),
+            });
+            [effects[0].name.to_owned()].into_iter().chain(cells).collect()
+        });
+        let group = if self.random_intercept.is_some() { ", in a typical group" } else { "" };
+        writeln!(f, "\nAverage marginal effects on each grade's probability{group} (std. error)")?;
+        writeln!(f, "{}", text_table(&header, rows))
+    }
+}
+
+fn write_tests(f: &mut Formatter<'_>, title: &str, tests: &[Tested]) -> fmt::Result {
+    if tests.is_empty() {
+        return Ok(());
+    }
+    let name = |tested: &Tested| tested.term.clone().unwrap_or_else(|| "all terms".into());
+    writeln!(f, "\n{title}")?;
+    let cells = |tested: &Tested| {
+        tested.test.map(|test| {
+            vec![
+                name(tested),
+                format!("{:.3}", test.statistic),
+                test.df.to_string(),
+                chance(test.p_value),
+            ]
+        })
+    };
+    let rows: Vec<_> = tests.iter().filter_map(cells).collect();
+    if !rows.is_empty() {
+        writeln!(f, "{}", text_table(&["Term", "chi-squared", "df", "p"], rows))?;
+    }
+    let mut failed =
+        tests.iter().filter_map(|tested| Some((name(tested), tested.reason.as_ref()?)));
+    failed.try_for_each(|(name, reason)| {
+        writeln!(f, "Not made for {}: {}.", printable(&name), printable(reason))
+    })
+}
+
+impl Row {
+    fn cells(&self) -> [Option<String>; 8] {
+        let interval = |low: Option<f64>, high: Option<f64>| {
+            let end = |end: Option<f64>| end.map_or("no bound".into(), decimal);
+            low.or(high).map(|_| format!("{} to {}", end(low), end(high)))
+        };
+        [
+            Some(self.name.clone()),
+            Some(decimal(self.estimate)),
+            self.std_error.map(decimal),
+            self.z.map(|z| format!("{z:.2}")),
+            self.p_value.map(chance),
+            interval(self.low, self.high),
+            self.odds_ratio.map(decimal),
+            interval(self.odds_ratio_low, self.odds_ratio_high),
+        ]
+    }
+}
+
+impl Display for RandomIntercept {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let column = quoted(&self.column);
+        write!(
+            f,
+            "{} in {}, whose intercepts have a spread of {}",
+            self.groups.len(),
+            printable(&column),
+            decimal(self.std_dev)
+        )?;
+        self.std_error
+            .iter()
+            .try_for_each(|error| write!(f, " (std. error {})", decimal(*error)))?;
+        match self.quadrature {
+            1 => write!(f, "; Laplace's approximation"),
+            points => write!(f, "; quadrature on {points} points"),
+        }
+    }
+}
+
+fn chance(p_value: f64) -> String {
+    if p_value < 1e-4 { "<0.0001".to_owned() } else { format!("{p_value:.4}") }
+}
