@@ -18,6 +18,8 @@ from ._net import OrdinalNet as OrdinalNet
 from ._pairs import Pairs as Pairs
 from ._ratings import Ratings as Ratings
 from ._regression import RoundedRegression as RoundedRegression
+from ._report import Report as Report
+from ._report import report as report
 from ._suggest import suggest as suggest
 from ._suggest import suggest_items as suggest_items
 from ._summary import Summary as Summary

@@ -15,6 +15,7 @@ class Comparison(Summary):
 
     def __init__(self, found: _core.Comparison) -> None:
         super().__init__(found.text(), found.json())
+        self._found = found
 
     @property
     def models(self) -> list[str]:

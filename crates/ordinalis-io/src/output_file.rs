@@ -50,8 +50,13 @@ impl OutputFile {
     }
 
     /// Writes a model and commits it.
-    pub fn commit_model(mut self, model: &Model) -> Result<()> {
-        writeln!(self, "{}", model.to_json()).map_err(|cause| unwritable(&self.path, &cause))?;
+    pub fn commit_model(self, model: &Model) -> Result<()> {
+        self.commit_text(&model.to_json())
+    }
+
+    /// Writes some text and a line end, and commits them.
+    pub fn commit_text(mut self, text: &str) -> Result<()> {
+        writeln!(self, "{text}").map_err(|cause| unwritable(&self.path, &cause))?;
         self.commit()
     }
 }

@@ -9,6 +9,7 @@ mod metrics;
 mod model;
 mod objective;
 mod pool;
+mod report;
 mod wrapper;
 
 use pyo3::prelude::*;
@@ -34,6 +35,8 @@ mod _core {
     use crate::model::{Model, Predictions, complete_settings};
     #[pymodule_export]
     use crate::objective::{Link, Objective};
+    #[pymodule_export]
+    use crate::report::Report;
     #[pymodule_export]
     use crate::wrapper::{Lesson, Wrapper};
 

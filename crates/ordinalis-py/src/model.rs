@@ -75,6 +75,11 @@ impl Model {
         Ok(values.into_pyarray(py))
     }
 
+    /// The model file's text.
+    fn json(&self) -> String {
+        self.0.to_json()
+    }
+
     fn settings(&self) -> String {
         self.0.settings().to_json()
     }

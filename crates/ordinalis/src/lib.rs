@@ -28,6 +28,8 @@
 mod crowd;
 mod data;
 mod decide;
+#[doc(hidden)]
+pub mod diagnosis;
 mod error;
 mod eval;
 mod evidence;

@@ -1,11 +1,12 @@
 //! `ordinalis compare`
 
 use std::collections::HashSet;
+use std::path::PathBuf;
 
 use ordinalis::metrics::Metric;
 use ordinalis::{CompareSettings, Error, Experiment, Result, Settings, Simulation};
 
-use crate::args::{Columns, DataArgs, Input, ModelsArgs, ReadArgs, ensure_one_standard_input};
+use crate::args::{Columns, DataArgs, Input, ModelsArgs, ReadArgs, create_output, ensure_one_standard_input};
 use crate::console::Console;
 use crate::failure::Outcome;
 use crate::results::print;
@@ -60,6 +61,10 @@ pub(crate) struct Compare {
     #[arg(long)]
     json: bool,
 
+    /// Also save the tables and plots as one HTML page
+    #[arg(long, value_name = "FILE")]
+    report: Option<PathBuf>,
+
     #[command(flatten)]
     data: DataArgs,
     #[command(flatten)]
@@ -71,6 +76,9 @@ pub(crate) struct Compare {
 impl Compare {
     pub(super) fn run(self, console: &Console) -> Outcome {
         let models = self.models.settings()?;
+        let inputs: Vec<&Input> = self.data.inputs().chain(&self.items).collect();
+        ensure_one_standard_input(&inputs)?;
+        let page = self.report.as_ref().map(|path| create_output(path, &inputs)).transpose()?;
         let shared = &models[0].1;
         let mut experiment = Experiment::new(self.design(shared))?;
         for (name, settings) in &models {
@@ -79,6 +87,9 @@ impl Compare {
         self.add_data(&mut experiment, shared, console)?;
         let comparison = console.watch("Comparing", |progress| experiment.run_with(progress))?;
         console.notify(&comparison.notices);
+        if let Some(page) = page {
+            page.commit_text(ordinalis_report::Report::of_comparison(&comparison).html())?;
+        }
         print(&comparison, self.json)
     }
 
@@ -100,7 +111,7 @@ impl Compare {
         shared: &Settings,
         console: &Console,
     ) -> Result<()> {
-        ensure_one_standard_input(&self.data.inputs().chain(&self.items).collect::<Vec<_>>())?;
+        
         if let (Some(evidence), [_, _, ..]) = (self.data.inputs().next(), &self.items[..]) {
             return Err(Error::setting(format!("{evidence} can name the items of one table only"))
                 .with_hint("compare on one table at a time"));

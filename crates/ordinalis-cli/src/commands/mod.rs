@@ -5,6 +5,7 @@ mod evaluate;
 mod fill;
 mod fit;
 mod predict;
+mod report;
 mod suggest;
 mod summary;
 
@@ -21,6 +22,7 @@ pub(crate) enum Command {
     Compare(compare::Compare),
     Fill(fill::Fill),
     Suggest(suggest::Suggest),
+    Report(report::Report),
 }
 
 impl Command {
@@ -33,6 +35,7 @@ impl Command {
             Self::Compare(command) => command.run(console),
             Self::Fill(command) => command.run(console),
             Self::Suggest(command) => command.run(console),
+Self::Report(command) => command.run(console),
         }
     }
 }

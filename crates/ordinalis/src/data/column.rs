@@ -123,6 +123,11 @@ impl<'a> Column<'a> {
         Column { name: self.name.clone(), cells }
     }
 
+    /// The number of cells.
+    pub fn rows(&self) -> usize {
+        self.len()
+    }
+
     /// The rows that share each value. A missing cell is in no group.
     pub(crate) fn groups(&self, rows: usize) -> Result<Vec<Vec<usize>>> {
         if self.len() != rows {

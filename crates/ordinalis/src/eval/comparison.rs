@@ -139,7 +139,7 @@ impl Comparison {
         self.find(None, model, metric)
     }
 
-    pub(super) fn find(
+    pub fn find(
         &self,
         data: Option<&str>,
         model: &str,

@@ -20,16 +20,7 @@ impl Display for Comparison {
             self.settings.metrics.iter().try_for_each(|&metric| self.write_by_data(f, metric))?;
         }
         self.write_overall(f)?;
-        let with_and_without =
-            self.models.iter().filter_map(|name| Some((&**name, name.strip_suffix(WITH_VOTES)?)));
-        self.write_tests(f, "What the votes change", with_and_without)?;
-        let (best, others) = self.models.split_first().ok_or(fmt::Error)?;
-        let others = others.iter().filter(|&other| best.strip_suffix(WITH_VOTES) != Some(other));
-        self.write_tests(
-            f,
-            "The best model against the others",
-            others.map(|other| (&**best, &**other)),
-        )?;
+        self.contrasts().iter().try_for_each(|(title, tests)| self.write_tests(f, title, tests))?;
         if self.models.len() > 1 {
             let (difference, test) = match self.test {
                 SignificanceTest::CorrectedT => {
@@ -120,30 +111,31 @@ impl Comparison {
         Ok(())
     }
 
-    fn write_tests<'c>(
-        &self,
-        f: &mut Formatter<'_>,
-        title: &str,
-        couples: impl Iterator<Item = (&'c str, &'c str)>,
-    ) -> fmt::Result {
-        let mut rows = Vec::new();
-        for (model, against) in couples {
-            let mut name = format!("{model} against {against}");
-            for &metric in &self.settings.metrics {
-                let cells = self.between(model, against, metric).map(|one| one.cells());
-                rows.push(
-                    [std::mem::take(&mut name)]
-                        .into_iter()
-                        .chain(cells.into_iter().flatten())
-                        .collect(),
-                );
-            }
-        }
-        if rows.is_empty() {
-            return Ok(());
-        }
+    fn write_tests(&self, f: &mut Formatter<'_>, title: &str, tests: &[Difference]) -> fmt::Result {
+        let rows = tests.iter().enumerate().map(|(index, one)| {
+            let is_first = index % self.settings.metrics.len() == 0;
+            let name = if is_first { format!("{} against {}", one.model, one.against) } else { String::new() };
+            [name].into_iter().chain(one.cells()).collect()
+        });
         let header = [title, "metric", "difference", "won:lost", "p", "Holm p", "verdict"];
         writeln!(f, "\n{}", text_table(&header, rows))
+    }
+
+    /// The tests that are worth showing, under their titles: for each two models, one for each metric.
+    #[doc(hidden)]
+    pub fn contrasts(&self) -> Vec<(&'static str, Vec<Difference>)> {
+        let Some((best, others)) = self.models.split_first() else { return Vec::new() };
+        let of_votes = self.models.iter().filter_map(|name| Some((&**name, name.strip_suffix(WITH_VOTES)?)));
+        let others = others.iter().filter(|&other| best.strip_suffix(WITH_VOTES) != Some(other));
+        let couples: [(_, Vec<_>); 2] = [
+            ("What the votes change", of_votes.collect()),
+            ("The best model against the others", others.map(|other| (&**best, &**other)).collect()),
+        ];
+        let tests = |&(model, against)| {
+            self.settings.metrics.iter().filter_map(move |&metric| self.between(model, against, metric))
+        };
+        let tested = couples.iter().map(|(title, couples)| (*title, couples.iter().flat_map(tests).collect::<Vec<_>>()));
+        tested.filter(|(_, tests)| !tests.is_empty()).collect()
     }
 
     /// The test of two models, from the side of the one that is named first.
@@ -170,22 +162,26 @@ impl Comparison {
 }
 
 impl Difference {
-    fn cells(&self) -> [String; 6] {
+    /// `better`, `worse` or `unclear`, at 5% after Holm's correction.
+    pub fn verdict(&self) -> &'static str {
         let gain = self.difference.map_or(0.0, |gap| gain(self.metric, gap));
-        let verdict = match self.adjusted_p_value {
+        match self.adjusted_p_value {
             Some(p) if p < 0.05 && (gain > 0.0 || gain == 0.0 && self.wins > self.losses) => {
                 "better"
             }
             Some(p) if p < 0.05 => "worse",
             _ => "unclear",
-        };
+        }
+    }
+
+    fn cells(&self) -> [String; 6] {
         [
             self.metric.to_string(),
             self.difference.map_or(UNDEFINED.into(), |gap| format!("{gap:+.3}")),
             format!("{}:{}", self.wins, self.losses),
             p_value(self.p_value),
             p_value(self.adjusted_p_value),
-            verdict.into(),
+            self.verdict().into(),
         ]
     }
 }

@@ -25,6 +25,15 @@ pub(crate) struct VoteModel {
     pub(crate) position_bias: f64,
 }
 
+impl VoteModel {
+    /// The chances that a typical rater votes left, right or for a tie.
+    pub(crate) fn chances(self, gap: f64) -> [f64; 3] {
+        let kernel = Kernel::new(self);
+        let outcomes = kernel.outcomes(self.sharpness * gap + self.position_bias);
+        std::array::from_fn(|outcome| kernel.mixed(outcome, outcomes[outcome].probability))
+    }
+}
+
 impl fmt::Display for VoteModel {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "sharpness {:.3}, lapse rate {:.1}%", self.sharpness, 100.0 * self.lapse)?;

@@ -60,10 +60,7 @@ impl Calibration {
     /// The same probabilities, for a learner whose raw score is the one to show.
     pub(crate) fn forecast_of_raw(&self, raw: Vec<f64>) -> Forecast {
         let probabilities = self.forecast(raw.clone()).probabilities();
-        Forecast {
-            scores: raw,
-            ..Forecast::of_probabilities(probabilities, self.cumulative.grades)
-        }
+        Forecast::of_table(raw, probabilities, self.cumulative.grades)
     }
 }
 

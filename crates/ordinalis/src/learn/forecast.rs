@@ -9,7 +9,7 @@ use crate::message::Notice;
 #[derive(Clone, Debug)]
 pub(crate) struct Forecast {
     pub(crate) scores: Vec<f64>,
-    pub(super) odds: Odds,
+    odds: Odds,
     /// The grades under the learner's own rule, if that is not the median.
     pub(crate) own_grades: Option<Vec<u16>>,
     pub(crate) notice: Option<Notice>,
@@ -17,7 +17,7 @@ pub(crate) struct Forecast {
 
 /// Where the probabilities come from.
 #[derive(Clone, Debug)]
-pub(super) enum Odds {
+enum Odds {
     /// From the scores, when they are asked for: with many grades they take much more memory.
     OfScores(Cumulative),
     /// One row of `grades` probabilities for each item.
@@ -49,6 +49,13 @@ impl Forecast {
         match &self.odds {
             Odds::OfScores(cumulative) => cumulative.grades,
             Odds::Table { grades, .. } => *grades,
+        }
+    }
+
+    pub(crate) fn thresholds(&self) -> &[f64] {
+        match &self.odds {
+            Odds::OfScores(cumulative) => &cumulative.thresholds,
+            Odds::Table { .. } => &[],
         }
     }
 

@@ -20,12 +20,12 @@ pub(crate) use summary::{Section, text_table};
 pub use wrapper::{Lesson, Wrapper};
 
 use crate::crowd::{Rater, RaterTable, fit_raters};
-use crate::data::{Dataset, FeatureKind, Scale, Schema, Table};
+use crate::data::{Dataset, FeatureKind, Features, Scale, Schema, Table};
 use crate::decide::{CutPoints, Decide, decide};
 use crate::error::Result;
 use crate::eval::tuned_cut_points;
 use crate::evidence::{Evidence, Tally};
-use crate::learn::{Fitted, LinearModel, Task};
+use crate::learn::{Fitted, Forecast, LinearModel, Task};
 use crate::message::Notice;
 use crate::progress::Progress;
 
@@ -109,7 +109,7 @@ impl Model {
     pub fn predict_with(&self, items: &Table, progress: &Progress) -> Result<Predictions> {
         let mut notices = Vec::new();
         let features = self.0.features.encode(items, &mut notices)?;
-        let forecast = self.0.fitted.forecast(&features, progress)?;
+        let forecast = self.forecast(&features, progress)?;
         notices.extend(forecast.notice.clone());
         let (rule, cut_points) = (self.0.settings.decide.as_ref(), self.0.cut_points.as_ref());
         let graded = self.0.scale.clone().map(|scale| (scale, decide(&forecast, rule, cut_points)));
@@ -160,6 +160,18 @@ impl Model {
     /// What the fit had to say about the data.
     pub fn notices(&self) -> &[Notice] {
         &self.0.notices
+    }
+
+    pub(crate) fn schema(&self) -> &Schema {
+        &self.0.features
+    }
+
+    pub(crate) fn trained_on(&self) -> &Tally {
+        &self.0.trained_on
+    }
+
+    pub(crate) fn forecast(&self, features: &Features, progress: &Progress) -> Result<Forecast> {
+        self.0.fitted.forecast(features, progress)
     }
 
     /// The raters, where the votes or the ratings named several.

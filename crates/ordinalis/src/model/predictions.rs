@@ -68,6 +68,11 @@ impl Predictions {
         &self.notices
     }
 
+    /// The boundaries on the score, if the probabilities follow from the score alone.
+    pub(crate) fn thresholds(&self) -> &[f64] {
+        self.forecast.thresholds()
+    }
+
     pub(crate) fn expected_positions(&self) -> Vec<f64> {
         self.forecast.map_rows(expected_position)
     }

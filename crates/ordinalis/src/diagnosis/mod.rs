@@ -1,0 +1,144 @@
+//! The figures behind a report: how a model does on some items, and what moves its score.
+//!
+//! This is for `ordinalis-report` alone, which draws them. It is no stable interface.
+#![allow(missing_docs, reason = "the fields are plain data for one reader")]
+
+mod bands;
+mod features;
+mod grades;
+mod raters;
+mod shares;
+mod votes;
+
+pub use features::{Along, Effects, Importance, Profile};
+pub use grades::{GradeFit, Miss};
+pub use raters::{Grader, Voter};
+pub use shares::{Bin, Share};
+pub use votes::VoteFit;
+
+use crate::data::Dataset;
+use crate::error::{Error, Result};
+use crate::evidence::VoteModel;
+use crate::message::Notice;
+use crate::model::{Model, Predictions};
+use crate::progress::Progress;
+use bands::Bands;
+
+/// The bars of a histogram of scores.
+const BARS: usize = 48;
+
+#[derive(Debug)]
+pub struct Diagnosis {
+    pub items: usize,
+    /// The grades that plots tell apart, lowest first. Each is a run of them if the scale is long.
+    pub bands: Vec<String>,
+    pub scores: Scores,
+    pub grades: Option<GradeFit>,
+    pub effects: Option<Effects>,
+    pub votes: Option<VoteFit>,
+    pub graders: Vec<Grader>,
+    pub notices: Vec<Notice>,
+}
+
+/// Histograms over one range, whose ends also hold the few scores beyond them.
+#[derive(Debug)]
+pub struct Scores {
+    pub range: [f64; 2],
+    pub all: Vec<f64>,
+    /// The weight of each band's true grades; empty without grades.
+    pub by_band: Vec<Vec<f64>>,
+    pub thresholds: Vec<f64>,
+    /// The rows with the highest and the lowest scores, each with its score, highest first.
+    pub extremes: Vec<(usize, f64)>,
+}
+
+impl Diagnosis {
+    pub fn of_model(model: &Model, data: &Dataset, progress: &Progress) -> Result<Self> {
+        let predictions = model.predict_with(&data.items, progress)?;
+        let summary = serde_json::json!(model.summary());
+        let vote_model = serde_json::from_value(summary["votes"].clone()).ok();
+        let mut diagnosis = Self::new(&predictions, data, vote_model)?;
+        diagnosis.effects = Effects::of(model, &data.items, predictions.scores(), progress)?;
+        let graded = data.grades.iter().flat_map(|grades| grades.spans()).flatten().count();
+        let trained_on = model.trained_on();
+        if graded > 0 && (trained_on.items, trained_on.graded) == (diagnosis.items, graded) {
+            diagnosis.notices.push(Notice::warning(
+                "these are as many items and grades as the model was fitted to. If they are the \
+                 same ones, it looks better here than it will do on new items",
+            ));
+        }
+        Ok(diagnosis)
+    }
+
+    /// For a model that lives elsewhere, whose features are then unknown.
+    pub fn of_predictions(predictions: &Predictions, data: &Dataset) -> Result<Self> {
+        Self::new(predictions, data, None)
+    }
+
+    fn new(
+        predictions: &Predictions,
+        data: &Dataset,
+        vote_model: Option<VoteModel>,
+    ) -> Result<Self> {
+        let items = data.items.rows();
+        if items == 0 {
+            return Err(data.items.origin().blame(Error::data("there are no items")));
+        }
+        if predictions.scores().len() != items {
+            let found = predictions.scores().len();
+            return Err(Error::data(format!("there are {found} predictions for {items} items")));
+        }
+        let bands = Bands::of(predictions.scale());
+        let truths = grades::truths(data, predictions)?;
+        let mut scores = Scores::of(predictions);
+        if !truths.is_empty() {
+            scores.by_band = vec![vec![0.0; BARS]; bands.len()];
+        }
+        for truth in &truths {
+            let bar = scores.bar(predictions.scores()[truth.row]);
+            scores.by_band[bands.of_position(truth.position)][bar] += truth.weight;
+        }
+        Ok(Self {
+            items,
+            scores,
+            grades: GradeFit::of(&truths, predictions, &bands)?,
+            effects: None,
+            votes: VoteFit::of(&data.votes, predictions.scores(), vote_model),
+            graders: raters::graders(data, predictions)?,
+            notices: predictions.notices().to_vec(),
+            bands: bands.labels,
+        })
+    }
+}
+
+impl Scores {
+    fn of(predictions: &Predictions) -> Self {
+        const EXTREMES: usize = 5;
+
+        let mut sorted: Vec<_> = predictions.scores().iter().copied().enumerate().collect();
+        sorted.sort_by(|a, b| b.1.total_cmp(&a.1));
+        let outliers = sorted.len() / 200;
+        let (low, high) = (sorted[sorted.len() - 1 - outliers].1, sorted[outliers].1);
+        let margin = if high > low { 0.0 } else { 1.0 };
+        if sorted.len() > 2 * EXTREMES {
+            sorted.drain(EXTREMES..sorted.len() - EXTREMES);
+        }
+        let mut scores = Self {
+            range: [low - margin, high + margin],
+            all: vec![0.0; BARS],
+            by_band: Vec::new(),
+            thresholds: predictions.thresholds().to_vec(),
+            extremes: sorted,
+        };
+        for &score in predictions.scores() {
+            let bar = scores.bar(score);
+            scores.all[bar] += 1.0;
+        }
+        scores
+    }
+
+    fn bar(&self, score: f64) -> usize {
+        let [low, high] = self.range;
+        (((score - low) / (high - low) * BARS as f64) as usize).min(BARS - 1)
+    }
+}

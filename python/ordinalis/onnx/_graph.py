@@ -1,0 +1,74 @@
+"""A graph under construction, and its inputs."""
+
+import json
+from typing import Any
+
+import numpy as np
+from onnx import TensorProto, checker, helper, numpy_helper
+
+from .._core import VERSION
+
+TYPES = {float: TensorProto.DOUBLE, np.float32: TensorProto.FLOAT, int: TensorProto.INT64, str: TensorProto.STRING}
+
+# The input that holds each kind of feature, and its type.
+_INPUTS = {"number": ("numbers", float), "category": ("categories", str)}
+
+
+class Graph:
+    """Values are known by their names, and every one has a row for each item."""
+
+    def __init__(self, features: list[dict[str, Any]]) -> None:
+        if not features:
+            raise ValueError("ONNX export cannot express a model without features")
+        self.features = features
+        self._columns = {kind: [at for at, one in enumerate(features) if one["kind"] == kind] for kind in _INPUTS}
+        self._nodes: list[Any] = []
+        self._constants: list[Any] = []
+        self._outputs: list[Any] = []
+
+    def op(self, kind: str, *inputs: Any, domain: str = "", **attributes: Any) -> str:
+        """Adds a node. An input that is not a name is a constant."""
+        names = [one if isinstance(one, str) else self._constant(one) for one in inputs]
+        self._nodes.append(helper.make_node(kind, names, [f"v{len(self._nodes)}"], domain=domain, **attributes))
+        return str(self._nodes[-1].output[0])
+
+    def cast(self, value: str, kind: type) -> str:
+        return self.op("Cast", value, to=TYPES[kind])
+
+    def count_above(self, column: str, bounds: Any) -> str:
+        """For each item, how many of the bounds its value is above."""
+        return self.op("ReduceSum", self.cast(self.op("Greater", column, np.array([bounds], float)), int), [1])
+
+    def column(self, feature: int) -> str:
+        """A number as it is, or a category's code. One more than the last code is a missing cell."""
+        kind = self.features[feature]["kind"]
+        cells = self.op("Gather", _INPUTS[kind][0], [self._columns[kind].index(feature)], axis=1)
+        if kind == "number":
+            return cells
+        levels = self.features[feature].get("levels", [""])
+        codes = {"keys_strings": levels, "values_int64s": range(len(levels)), "default_int64": len(levels)}
+        return self.op("LabelEncoder", cells, domain="ai.onnx.ml", **codes)
+
+    def zeros(self) -> str:
+        """One for each item."""
+        first = _INPUTS[self.features[0]["kind"]][0]
+        shape = self.op("Concat", self.op("Shape", first, end=1), [1], axis=0)
+        return self.op("ConstantOfShape", shape, value=numpy_helper.from_array(np.zeros(1)))
+
+    def output(self, name: str, value: str, kind: type, shape: list[int | None]) -> None:
+        self._nodes.append(helper.make_node("Identity", [value], [name]))
+        self._outputs.append(helper.make_tensor_value_info(name, TYPES[kind], shape))
+
+    def finish(self) -> Any:
+        given = {_INPUTS[kind]: [self.features[at]["name"] for at in ats] for kind, ats in self._columns.items() if ats}
+        inputs = [helper.make_tensor_value_info(name, TYPES[kind], [None, len(of)]) for (name, kind), of in given.items()]
+        graph = helper.make_graph(self._nodes, "ordinalis", inputs, self._outputs, self._constants)
+        opsets = [helper.make_opsetid("", 17), helper.make_opsetid("ai.onnx.ml", 3)]
+        model = helper.make_model(graph, opset_imports=opsets, ir_version=8, producer_name="ordinalis", producer_version=VERSION)
+        helper.set_model_props(model, {name: json.dumps(columns) for (name, _), columns in given.items()})
+        checker.check_model(model)
+        return model
+
+    def _constant(self, value: Any) -> str:
+        self._constants.append(numpy_helper.from_array(np.asarray(value), f"c{len(self._constants)}"))
+        return str(self._constants[-1].name)

@@ -1,0 +1,74 @@
+"""Exported graphs in onnxruntime, against our own predictions."""
+
+import json
+
+import numpy as np
+import onnxruntime
+import pandas as pd
+import pytest
+from conftest import LABELS, as_text, generated, generated_votes
+from numpy.testing import assert_allclose
+
+from ordinalis import OrdinalAuto, OrdinalBoost, OrdinalLinear, Pairs
+from ordinalis.onnx import to_onnx
+
+
+def table(rows, seed, kinds):
+    """Numbers and categories, with missing cells that say something about the grade."""
+    X, y = generated(rows, seed)
+    random = np.random.default_rng(seed)
+    frame = pd.DataFrame(X, columns=["a", "b", "c"]).assign(kind=[f"k{at}" for at in (y + random.integers(kinds, size=rows))])
+    frame.loc[(y == 2) & (random.random(rows) < 0.3), "a"] = np.nan
+    frame.loc[random.random(rows) < 0.1, "kind"] = None
+    return frame, y
+
+
+def run(model, frame):
+    session = onnxruntime.InferenceSession(to_onnx(model).SerializeToString())
+    columns = {name: frame[json.loads(listed)] for name, listed in session.get_modelmeta().custom_metadata_map.items()}
+    return session.run(None, {name: cells.to_numpy(float) if name == "numbers" else cells.fillna("").to_numpy(object) for name, cells in columns.items()})
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        *(OrdinalLinear(link, penalty=1) for link in ("logit", "probit", "cloglog", "loglog", "cauchit")),
+        OrdinalLinear(decide="mode", spacing="equidistant", missing="indicator", penalty=0.1),
+        OrdinalBoost(),
+        OrdinalBoost(decide="qwk", early_stopping=False, n_estimators=30),
+        OrdinalBoost(decide=[[0, 1, 9, 9], [1, 0, 1, 9], [2, 1, 0, 1], [3, 2, 1, 0]]),
+    ],
+    ids=repr,
+)
+def test_the_graph_predicts_as_the_model_does(model):
+    (X, y), (new, _) = table(600, 0, kinds=5), table(300, 1, kinds=7)
+    model.set_params(grades=[LABELS[0], "never", *LABELS[1:]]).fit(X, as_text(y))
+    score, probabilities, grade = run(model, new)
+    expected = model.predict_table(new)
+    assert_allclose(score, expected.score, atol=1e-4)
+    assert_allclose(probabilities, expected.filter(like="p_"), atol=1e-5)
+    assert grade.tolist() == expected.grade.tolist()
+
+
+def test_numeric_grades_and_scores_alone():
+    X, y = generated()
+    frame = pd.DataFrame(X, columns=["a", "b", "c"])
+    for grades in (y + 1, y / 2):
+        model = OrdinalLinear().fit(frame, grades)
+        assert run(model, frame)[2].tolist() == model.predict(frame).tolist()
+    ranker = OrdinalLinear().fit(frame, pairs=Pairs(*generated_votes(y)))
+    assert_allclose(run(ranker, frame), [ranker.predict_score(frame)], atol=1e-9)
+
+
+@pytest.mark.parametrize(
+    ("model", "named"),
+    [
+        (OrdinalAuto(), "the auto model"),
+        (OrdinalLinear(formula="x0 * x1"), "formula"),
+        (OrdinalLinear(family="adjacent"), "adjacent family"),
+        (OrdinalLinear(text=[2], penalty=1), "text"),
+    ],
+)
+def test_what_it_cannot_express_is_refused_by_name(model, named):
+    with pytest.raises(ValueError, match=named):
+        to_onnx(model.fit(*generated()))
