@@ -6,8 +6,8 @@ from typing import Literal
 import numpy as np
 
 from . import _core
-from ._estimator import OrdinalEstimator
 from ._dataset import Dataset
+from ._estimator import OrdinalEstimator
 
 
 @dataclass(eq=False, repr=False)

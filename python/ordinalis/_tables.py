@@ -13,7 +13,6 @@ from numpy.typing import NDArray
 from ._cells import Cells, Floats, as_array, as_vector, cells, feature_cells, text
 from ._warnings import warn
 
-
 # A sparse matrix this narrow is made dense, so that every model reads it and the linear one has tests.
 _NARROW = 64
 

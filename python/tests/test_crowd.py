@@ -8,7 +8,17 @@ from numpy.testing import assert_allclose
 from scipy.special import expit
 
 import ordinalis
-from ordinalis import OrdinalAuto, OrdinalBoost, OrdinalLinear, OrdinalNeighbors, OrdinalNet, Pairs, Ratings, fill, suggest
+from ordinalis import (
+    OrdinalAuto,
+    OrdinalBoost,
+    OrdinalLinear,
+    OrdinalNeighbors,
+    OrdinalNet,
+    Pairs,
+    Ratings,
+    fill,
+    suggest,
+)
 
 CUTS = [-1.5, 0, 1.5]
 

@@ -17,7 +17,9 @@ def table(rows, seed, kinds):
     """Numbers and categories, with missing cells that say something about the grade."""
     X, y = generated(rows, seed)
     random = np.random.default_rng(seed)
-    frame = pd.DataFrame(X, columns=["a", "b", "c"]).assign(kind=[f"k{at}" for at in (y + random.integers(kinds, size=rows))])
+    frame = pd.DataFrame(X, columns=["a", "b", "c"]).assign(
+        kind=[f"k{at}" for at in (y + random.integers(kinds, size=rows))]
+    )
     frame.loc[(y == 2) & (random.random(rows) < 0.3), "a"] = np.nan
     frame.loc[random.random(rows) < 0.1, "kind"] = None
     return frame, y
@@ -26,7 +28,13 @@ def table(rows, seed, kinds):
 def run(model, frame):
     session = onnxruntime.InferenceSession(to_onnx(model).SerializeToString())
     columns = {name: frame[json.loads(listed)] for name, listed in session.get_modelmeta().custom_metadata_map.items()}
-    return session.run(None, {name: cells.to_numpy(float) if name == "numbers" else cells.fillna("").to_numpy(object) for name, cells in columns.items()})
+    return session.run(
+        None,
+        {
+            name: cells.to_numpy(float) if name == "numbers" else cells.fillna("").to_numpy(object)
+            for name, cells in columns.items()
+        },
+    )
 
 
 @pytest.mark.parametrize(

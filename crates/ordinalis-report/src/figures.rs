@@ -67,7 +67,10 @@ mod tests {
 
     #[test]
     fn figures_are_short_and_zero_has_no_sign() {
-        assert_eq!([0.04567, -12.34, 4321.0, 2e-7].map(number), ["0.0457", "−12.3", "4321", "2.0e−7"]);
+        assert_eq!(
+            [0.04567, -12.34, 4321.0, 2e-7].map(number),
+            ["0.0457", "−12.3", "4321", "2.0e−7"]
+        );
         assert_eq!([0.0, 0.25, 1_234_567.0].map(count), ["0", "0.250", "1,234,567"]);
         assert_eq!(metric(Some(-1e-17)), "0.000");
         assert_eq!(excerpt("two\r\n lines\u{1b}"), "two lines\\u{1b}");

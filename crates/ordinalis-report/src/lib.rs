@@ -57,7 +57,8 @@ impl Report {
         data: &Dataset,
         ids: Option<&Column>,
     ) -> Result<Self> {
-        let (diagnosis, scale) = (Diagnosis::of_predictions(predictions, data)?, predictions.scale());
+        let (diagnosis, scale) =
+            (Diagnosis::of_predictions(predictions, data)?, predictions.scale());
         Self::new(&Subject { name, model: None, scale, data, ids, diagnosis: &diagnosis })
     }
 

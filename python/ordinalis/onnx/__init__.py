@@ -60,4 +60,6 @@ def _ensure_expressible(fitted: dict[str, Any], settings: dict[str, Any]) -> Non
 
 
 def _refusal(what: str) -> ValueError:
-    return ValueError(f"ONNX export cannot express {what}\nhint: it takes OrdinalBoost, and OrdinalLinear on plain columns")
+    return ValueError(
+        f"ONNX export cannot express {what}\nhint: it takes OrdinalBoost, and OrdinalLinear on plain columns"
+    )

@@ -8,7 +8,9 @@ from numpy.typing import NDArray
 from ._graph import Graph
 
 
-def add_grades(graph: Graph, score: str, model: tuple[str, Any, list[int]], saved: dict[str, Any], grades: NDArray[Any]) -> None:
+def add_grades(
+    graph: Graph, score: str, model: tuple[str, Any, list[int]], saved: dict[str, Any], grades: NDArray[Any]
+) -> None:
     """`model` has the link, the thresholds, and the positions of the grades that those part."""
     link, thresholds, present = model
     below = _distribution(graph, link, graph.op("Sub", np.array([thresholds], float), score))

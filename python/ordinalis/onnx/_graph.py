@@ -61,10 +61,14 @@ class Graph:
 
     def finish(self) -> Any:
         given = {_INPUTS[kind]: [self.features[at]["name"] for at in ats] for kind, ats in self._columns.items() if ats}
-        inputs = [helper.make_tensor_value_info(name, TYPES[kind], [None, len(of)]) for (name, kind), of in given.items()]
+        inputs = [
+            helper.make_tensor_value_info(name, TYPES[kind], [None, len(of)]) for (name, kind), of in given.items()
+        ]
         graph = helper.make_graph(self._nodes, "ordinalis", inputs, self._outputs, self._constants)
         opsets = [helper.make_opsetid("", 17), helper.make_opsetid("ai.onnx.ml", 3)]
-        model = helper.make_model(graph, opset_imports=opsets, ir_version=8, producer_name="ordinalis", producer_version=VERSION)
+        model = helper.make_model(
+            graph, opset_imports=opsets, ir_version=8, producer_name="ordinalis", producer_version=VERSION
+        )
         helper.set_model_props(model, {name: json.dumps(columns) for (name, _), columns in given.items()})
         checker.check_model(model)
         return model

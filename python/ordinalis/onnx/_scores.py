@@ -72,7 +72,9 @@ class _Ensemble:
             for node, test in enumerate([*chain, end], first):
                 links = {"truenodeids": firsts[test["truenodeids"]], "falsenodeids": 0 if test is end else node + 1}
                 self._append("nodes", test | links | {"treeids": number, "nodeids": node})
-            self._append("target", {"treeids": number, "nodeids": first + len(chain), "ids": 0, "weights": float(value)})
+            self._append(
+                "target", {"treeids": number, "nodeids": first + len(chain), "ids": 0, "weights": float(value)}
+            )
 
     def _append(self, prefix: str, values: dict[str, Any]) -> None:
         for name, value in values.items():

@@ -54,7 +54,7 @@ impl GradedArgs {
         console: &Console,
     ) -> Result<Graded> {
         let scale = scale_of(model)?;
-let grade = self.grade.as_deref().or(model.grade_column()).unwrap_or("grade");
+        let grade = self.grade.as_deref().or(model.grade_column()).unwrap_or("grade");
         let mut reader = reading.open(items, console)?;
         declare_features(&mut reader, model)?;
         reader.read_as(grade, ColumnType::Grade(Some(scale.clone())))?;
@@ -102,17 +102,28 @@ impl ShownArgs {
         let (mut reader, scale) = (reading.open(items, console)?, model.scale());
         declare_features(&mut reader, model)?;
         let usual = |saved: Option<&str>, name: &str| {
-            saved.into_iter().chain([name]).find(|name| reader.has_undeclared(name)).map(str::to_owned)
+            saved
+                .into_iter()
+                .chain([name])
+                .find(|name| reader.has_undeclared(name))
+                .map(str::to_owned)
         };
         let id = self.id.clone().or_else(|| usual(model.id_column(), "id"));
-        let grade = self.graded.grade.clone().or_else(|| scale.and(usual(model.grade_column(), "grade")));
-        let typed = [(&id, ColumnType::Text), (&grade, ColumnType::Grade(scale.cloned())), (&self.graded.weight, ColumnType::Number)];
+        let grade =
+            self.graded.grade.clone().or_else(|| scale.and(usual(model.grade_column(), "grade")));
+        let typed = [
+            (&id, ColumnType::Text),
+            (&grade, ColumnType::Grade(scale.cloned())),
+            (&self.graded.weight, ColumnType::Number),
+        ];
         for (name, column_type) in typed {
             name.iter().try_for_each(|name| reader.read_as(name, column_type.clone()))?;
         }
         let table = items.read_all(reader, console)?;
         let names = table.only(id.as_deref())?;
-        let grades = grade.map(|name| Grades::from_column(&table, &name, Some(scale_of(model)?))).transpose()?;
+        let grades = grade
+            .map(|name| Grades::from_column(&table, &name, Some(scale_of(model)?)))
+            .transpose()?;
         let mut data = Dataset::new(table);
         if let Some(grades) = grades {
             data = data.with_grades(grades)?;

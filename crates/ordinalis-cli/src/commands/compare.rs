@@ -6,7 +6,9 @@ use std::path::PathBuf;
 use ordinalis::metrics::Metric;
 use ordinalis::{CompareSettings, Error, Experiment, Result, Settings, Simulation};
 
-use crate::args::{Columns, DataArgs, Input, ModelsArgs, ReadArgs, create_output, ensure_one_standard_input};
+use crate::args::{
+    Columns, DataArgs, Input, ModelsArgs, ReadArgs, create_output, ensure_one_standard_input,
+};
 use crate::console::Console;
 use crate::failure::Outcome;
 use crate::results::print;
@@ -111,7 +113,6 @@ impl Compare {
         shared: &Settings,
         console: &Console,
     ) -> Result<()> {
-        
         if let (Some(evidence), [_, _, ..]) = (self.data.inputs().next(), &self.items[..]) {
             return Err(Error::setting(format!("{evidence} can name the items of one table only"))
                 .with_hint("compare on one table at a time"));

@@ -35,7 +35,7 @@ impl Command {
             Self::Compare(command) => command.run(console),
             Self::Fill(command) => command.run(console),
             Self::Suggest(command) => command.run(console),
-Self::Report(command) => command.run(console),
+            Self::Report(command) => command.run(console),
         }
     }
 }

@@ -2,7 +2,9 @@
 
 use std::path::PathBuf;
 
-use crate::args::{Input, ReadArgs, ShownArgs, create_output, ensure_one_standard_input, load_model};
+use crate::args::{
+    Input, ReadArgs, ShownArgs, create_output, ensure_one_standard_input, load_model,
+};
 use crate::console::Console;
 use crate::failure::Outcome;
 
@@ -42,7 +44,9 @@ impl Report {
         let model = load_model(&self.model)?;
         let (data, names) = self.shown.load(&self.items, &self.reading, &model, console)?;
         let ids = names.columns().first();
-        let report = console.watch("Drawing", |progress| ordinalis_report::Report::of_model(&model, &data, ids, progress))?;
+        let report = console.watch("Drawing", |progress| {
+            ordinalis_report::Report::of_model(&model, &data, ids, progress)
+        })?;
         console.notify(report.notices());
         file.commit_text(report.html())?;
         console.status(&format!("Saved {}", self.output.display()));

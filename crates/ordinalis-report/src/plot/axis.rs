@@ -21,7 +21,8 @@ impl Axis {
         let (low, high) = extent(values);
         let least = (high - low) / MOST_TICKS;
         let unit = 10f64.powf(least.log10().floor());
-        let step = [1.0, 2.0, 5.0].map(|times| times * unit).into_iter().find(|&step| step >= least);
+        let step =
+            [1.0, 2.0, 5.0].map(|times| times * unit).into_iter().find(|&step| step >= least);
         let step = step.unwrap_or(10.0 * unit);
         let decimals = -(step * 1.001).log10().floor().min(0.0) as usize;
         let label = |value: f64| match step {
@@ -56,7 +57,11 @@ impl Axis {
         let ratio = ratios.into_iter().find(roomy).unwrap_or(1e4);
         let tick = |power: i32| {
             let label = number(ratio.powi(power));
-            let plain = if label.contains('.') && !label.contains('e') { label.trim_end_matches('0') } else { &label };
+            let plain = if label.contains('.') && !label.contains('e') {
+                label.trim_end_matches('0')
+            } else {
+                &label
+            };
             (f64::from(power) * ratio.ln(), plain.trim_end_matches('.').to_owned())
         };
         let ticks = (-5..=5).map(tick).filter(|(at, _)| axis.holds(*at)).collect();
@@ -108,7 +113,10 @@ mod tests {
 
     #[test]
     fn ticks_are_round() {
-        assert_eq!(labels(Axis::over([-0.13, 0.31, f64::NAN])), ["−0.1", "0.0", "0.1", "0.2", "0.3"]);
+        assert_eq!(
+            labels(Axis::over([-0.13, 0.31, f64::NAN])),
+            ["−0.1", "0.0", "0.1", "0.2", "0.3"]
+        );
         assert_eq!(labels(Axis::over([2001.0, 2019.0])), ["2005", "2010", "2015"]);
         assert_eq!(labels(Axis::ratios([-1.0, 1.5])), ["0.5", "1", "2", "4"]);
     }
@@ -117,7 +125,8 @@ mod tests {
     fn any_values_have_a_place() {
         for values in [&[][..], &[3.0], &[-f64::MAX, f64::MAX], &[0.0, 5e-324], &[f64::INFINITY]] {
             let axis = Axis::around(values.iter().copied());
-            let mut places = axis.tick_places().chain(values.iter().map(|&value| axis.place(value)));
+            let mut places =
+                axis.tick_places().chain(values.iter().map(|&value| axis.place(value)));
             assert!(places.all(|place| (0.0..=100.0).contains(&place)), "{values:?}");
         }
     }

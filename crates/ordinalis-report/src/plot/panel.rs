@@ -62,7 +62,8 @@ impl Panel {
     }
 
     fn points(&self, points: impl IntoIterator<Item = [f64; 2]>) -> String {
-        let point = |[x, y]: [f64; 2]| format!("{:.2},{:.2}", self.x.place(x), 100.0 - self.y.place(y));
+        let point =
+            |[x, y]: [f64; 2]| format!("{:.2},{:.2}", self.x.place(x), 100.0 - self.y.place(y));
         points.into_iter().map(point).collect::<Vec<_>>().join(" ")
     }
 }

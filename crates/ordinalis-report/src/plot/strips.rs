@@ -69,12 +69,14 @@ impl Strips {
 
     /// Equal bars over the whole axis, of which the tallest fills the row.
     pub(crate) fn histogram(&self, bars: &[f64], style: &str) -> Markup {
-        let (tallest, width) = (bars.iter().copied().fold(0.0, f64::max), 100.0 / bars.len() as f64);
+        let (tallest, width) =
+            (bars.iter().copied().fold(0.0, f64::max), 100.0 / bars.len() as f64);
         let outline = |(index, bar): (usize, &f64)| {
             let height = (88.0 * bar / tallest).max(3.0);
             format!("M{:.2} 100v-{height:.1}h{:.2}V100z", index as f64 * width, 0.9 * width)
         };
-        let path: String = bars.iter().enumerate().filter(|(_, bar)| **bar > 0.0).map(outline).collect();
+        let path: String =
+            bars.iter().enumerate().filter(|(_, bar)| **bar > 0.0).map(outline).collect();
         html! {
             (stretched(html! { path.shaded style=(style) d=(path) {} }))
             line.grid x1="0" x2="100%" y1="100%" y2="100%" {}

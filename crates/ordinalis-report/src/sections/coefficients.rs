@@ -42,7 +42,8 @@ pub(super) fn coefficients(summary: &Value, diagnosis: &Diagnosis) -> Markup {
         terms.sort_by(|a, b| b.weight().total_cmp(&a.weight()));
         terms.truncate(MOST_SHOWN);
     }
-    let as_ratios = !diagnosis.bands.is_empty() && summary["coefficients"][0]["odds_ratio"].is_number();
+    let as_ratios =
+        !diagnosis.bands.is_empty() && summary["coefficients"][0]["odds_ratio"].is_number();
     let ends = terms.iter().flat_map(|term| term.interval.unwrap_or([term.estimate; 2]));
     let axis = match as_ratios {
         true => Axis::ratios(ends.map(|end| end.clamp(-FARTHEST, FARTHEST))),
@@ -67,7 +68,10 @@ pub(super) fn coefficients(summary: &Value, diagnosis: &Diagnosis) -> Markup {
          dashed line raise the grade."
     );
     if terms.iter().any(|term| term.interval.is_some()) {
-        reading += &format!(" The bars are {} intervals.", percent(summary["confidence"].as_f64().unwrap_or(0.95)));
+        reading += &format!(
+            " The bars are {} intervals.",
+            percent(summary["confidence"].as_f64().unwrap_or(0.95))
+        );
     }
     if total > MOST_SHOWN {
         reading += &format!(" These are the {MOST_SHOWN} strongest of {}.", count(total as f64));

@@ -86,7 +86,8 @@ pub(super) fn confusion(diagnosis: &Diagnosis) -> Markup {
 pub(super) fn scores(diagnosis: &Diagnosis) -> Markup {
     let (scores, bands) = (&diagnosis.scores, &diagnosis.bands);
     // The thresholds inside a band would only hide it.
-    let rules = if scores.thresholds.len() < bands.len() { scores.thresholds.clone() } else { Vec::new() };
+    let rules =
+        if scores.thresholds.len() < bands.len() { scores.thresholds.clone() } else { Vec::new() };
     let lines = if rules.is_empty() { "" } else { " The dashed lines are the model's thresholds." };
     let plot = Strips { axis: Axis::over(scores.range), rules };
     let row = |name: &str, bars: &[f64], style: String| Strip {

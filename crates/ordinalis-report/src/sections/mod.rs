@@ -65,13 +65,18 @@ fn fitted_to(tally: &serde_json::Value) -> String {
     let Some(items) = amount("items") else { return String::new() };
     let graded = amount("graded").map_or("none".to_owned(), count);
     let votes = amount("votes").map(|votes| format!(", and {} votes", count(votes.round())));
-    format!("Fitted to {} items, {graded} of them graded{}. ", count(items), votes.unwrap_or_default())
+    format!(
+        "Fitted to {} items, {graded} of them graded{}. ",
+        count(items),
+        votes.unwrap_or_default()
+    )
 }
 
 fn shown_on(diagnosis: &Diagnosis) -> String {
     let grades = diagnosis.grades.as_ref().map(|fit| counted(fit.count, "grade"));
     let pairs = diagnosis.votes.as_ref().map(|fit| counted(fit.pairs, "pair"));
     let evidence: Vec<String> = grades.into_iter().chain(pairs).collect();
-    let evidence = if evidence.is_empty() { "no grades".to_owned() } else { evidence.join(" and ") };
+    let evidence =
+        if evidence.is_empty() { "no grades".to_owned() } else { evidence.join(" and ") };
     format!("Shown on {} with {evidence}.", counted(diagnosis.items, "item"))
 }

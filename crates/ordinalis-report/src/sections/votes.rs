@@ -20,7 +20,8 @@ pub(super) fn fit(diagnosis: &Diagnosis) -> Markup {
     let lowest = fit.by_gap.iter().map(|bin| bin.share.interval()[0]).fold(0.45, f64::min);
     let gaps = fit.by_gap.iter().map(|bin| 1.04 * bin.at).chain([0.0]);
     let panel = Panel { x: Axis::over(gaps), y: Axis::shares(lowest) };
-    let marks = html! { (panel.line("curve", fit.expected.iter().copied())) (panel.bins(&fit.by_gap)) };
+    let marks =
+        html! { (panel.line("curve", fit.expected.iter().copied())) (panel.bins(&fit.by_gap)) };
     let mut reading = "The share of votes that went to the item with the higher score, which \
                        should rise from 50% as the gap grows."
         .to_owned();
@@ -44,7 +45,11 @@ pub(super) fn voters(diagnosis: &Diagnosis) -> Markup {
     let plot = Strips { axis: Axis::shares(0.0), rules: vec![overall] };
     let row = |one: &Voter| Strip {
         name: name(&one.name),
-        marks: plot.dot(one.agreement.value(), Some(one.agreement.interval()), best_case(one) < overall),
+        marks: plot.dot(
+            one.agreement.value(),
+            Some(one.agreement.interval()),
+            best_case(one) < overall,
+        ),
         figure: html! { (percent(one.agreement.value())) small.range { "of " (count(one.agreement.trials)) } },
     };
     let reading = format!(
@@ -59,8 +64,10 @@ pub(super) fn graders(diagnosis: &Diagnosis) -> Markup {
     if diagnosis.graders.len() < 2 {
         return html! {};
     }
-    let interval = |one: &Grader| one.lean_error.map(|error| [-1.96, 1.96].map(|z| one.lean + z * error));
-    let sure_lean = |one: &Grader| one.lean_error.map_or(f64::MIN, |error| one.lean.abs() - 1.96 * error);
+    let interval =
+        |one: &Grader| one.lean_error.map(|error| [-1.96, 1.96].map(|z| one.lean + z * error));
+    let sure_lean =
+        |one: &Grader| one.lean_error.map_or(f64::MIN, |error| one.lean.abs() - 1.96 * error);
     let mut graders: Vec<&Grader> = diagnosis.graders.iter().collect();
     graders.sort_by(|a, b| sure_lean(b).total_cmp(&sure_lean(a)));
     graders.truncate(MOST_RATERS);

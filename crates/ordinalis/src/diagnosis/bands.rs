@@ -13,7 +13,8 @@ pub(super) struct Bands {
 impl Bands {
     pub(super) fn of(scale: Option<&Scale>) -> Self {
         let grades = scale.map_or(&[][..], Scale::labels);
-        let width = if grades.len() > MOST_BANDS { grades.len().div_ceil(MOST_BANDS / 2) } else { 1 };
+        let width =
+            if grades.len() > MOST_BANDS { grades.len().div_ceil(MOST_BANDS / 2) } else { 1 };
         let label = |run: &[String]| match run {
             [first, .., last] => format!("{first}..{last}"),
             only => only.concat(),

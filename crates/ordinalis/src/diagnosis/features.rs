@@ -170,7 +170,8 @@ fn likeliest(sample: &Features, scores: &[f64]) -> Vec<usize> {
 
 /// Zero where it is undefined.
 fn squared_correlation(points: &[[f64; 2]]) -> f64 {
-    let mean = [0, 1].map(|x| points.iter().map(|point| point[x]).sum::<f64>() / points.len() as f64);
+    let mean =
+        [0, 1].map(|x| points.iter().map(|point| point[x]).sum::<f64>() / points.len() as f64);
     let moment = |x: usize, y: usize| -> f64 {
         points.iter().map(|point| (point[x] - mean[x]) * (point[y] - mean[y])).sum()
     };

@@ -55,7 +55,11 @@ pub(super) fn truths(data: &Dataset, predictions: &Predictions) -> Result<Vec<Tr
     }
     let truth = |row: usize, span: Span, count: f64| {
         let weight = count * data.weight(row);
-        (span.is_exact() && weight > 0.0).then_some(Truth { row, position: span.low.into(), weight })
+        (span.is_exact() && weight > 0.0).then_some(Truth {
+            row,
+            position: span.low.into(),
+            weight,
+        })
     };
     let spans = grades.spans().iter().enumerate();
     let own: Vec<_> = spans.filter_map(|(row, span)| truth(row, (*span)?, 1.0)).collect();
@@ -125,7 +129,8 @@ impl<'a> Judged<'a> {
         self.truths.iter().for_each(|truth| shares[truth.position] += truth.weight / total);
         let (present, mass): (Vec<usize>, Vec<f64>) =
             shares.iter().copied().enumerate().filter(|(_, share)| *share > 0.0).unzip();
-        let (rows, same_chances) = (Outcomes::new(&present, Some(&mass))?, shares.repeat(mass.len()));
+        let (rows, same_chances) =
+            (Outcomes::new(&present, Some(&mass))?, shares.repeat(mass.len()));
         let guesses = (0..self.grades).step_by(self.grades.div_ceil(MOST_GUESSES));
         let guesses = guesses.map(|guess| rows.clone().with_grades(&vec![guess; mass.len()]));
         let guesses = guesses.chain([rows.clone().with_probabilities(&same_chances)]);
@@ -152,8 +157,12 @@ impl<'a> Judged<'a> {
     fn misses(&self) -> Vec<Miss> {
         let miss = |((truth, chances), &predicted): ((&Truth, &[f64]), &usize)| {
             let Truth { row, position, .. } = *truth;
-            (position != predicted)
-                .then(|| Miss { row, truth: position, predicted, chance: chances[position] })
+            (position != predicted).then(|| Miss {
+                row,
+                truth: position,
+                predicted,
+                chance: chances[position],
+            })
         };
         let mut misses: Vec<_> = self.rows().zip(&self.predicted).filter_map(miss).collect();
         let steps = |miss: &Miss| miss.truth.abs_diff(miss.predicted);

@@ -139,12 +139,7 @@ impl Comparison {
         self.find(None, model, metric)
     }
 
-    pub fn find(
-        &self,
-        data: Option<&str>,
-        model: &str,
-        metric: Metric,
-    ) -> Option<&Measurement> {
+    pub fn find(&self, data: Option<&str>, model: &str, metric: Metric) -> Option<&Measurement> {
         (self.measurements.iter())
             .find(|one| one.metric == metric && one.model == model && one.data.as_deref() == data)
     }

@@ -114,7 +114,11 @@ impl Comparison {
     fn write_tests(&self, f: &mut Formatter<'_>, title: &str, tests: &[Difference]) -> fmt::Result {
         let rows = tests.iter().enumerate().map(|(index, one)| {
             let is_first = index % self.settings.metrics.len() == 0;
-            let name = if is_first { format!("{} against {}", one.model, one.against) } else { String::new() };
+            let name = if is_first {
+                format!("{} against {}", one.model, one.against)
+            } else {
+                String::new()
+            };
             [name].into_iter().chain(one.cells()).collect()
         });
         let header = [title, "metric", "difference", "won:lost", "p", "Holm p", "verdict"];
@@ -125,16 +129,25 @@ impl Comparison {
     #[doc(hidden)]
     pub fn contrasts(&self) -> Vec<(&'static str, Vec<Difference>)> {
         let Some((best, others)) = self.models.split_first() else { return Vec::new() };
-        let of_votes = self.models.iter().filter_map(|name| Some((&**name, name.strip_suffix(WITH_VOTES)?)));
+        let of_votes =
+            self.models.iter().filter_map(|name| Some((&**name, name.strip_suffix(WITH_VOTES)?)));
         let others = others.iter().filter(|&other| best.strip_suffix(WITH_VOTES) != Some(other));
         let couples: [(_, Vec<_>); 2] = [
             ("What the votes change", of_votes.collect()),
-            ("The best model against the others", others.map(|other| (&**best, &**other)).collect()),
+            (
+                "The best model against the others",
+                others.map(|other| (&**best, &**other)).collect(),
+            ),
         ];
         let tests = |&(model, against)| {
-            self.settings.metrics.iter().filter_map(move |&metric| self.between(model, against, metric))
+            self.settings
+                .metrics
+                .iter()
+                .filter_map(move |&metric| self.between(model, against, metric))
         };
-        let tested = couples.iter().map(|(title, couples)| (*title, couples.iter().flat_map(tests).collect::<Vec<_>>()));
+        let tested = couples
+            .iter()
+            .map(|(title, couples)| (*title, couples.iter().flat_map(tests).collect::<Vec<_>>()));
         tested.filter(|(_, tests)| !tests.is_empty()).collect()
     }
 
