@@ -100,5 +100,6 @@ def _ensure_positions_hold(X: Any, given: Judgements) -> None:
     index = None if frame is None else nw.maybe_get_index(frame)
     if index is not None and index.dtype.kind in "iu" and not np.array_equal(index, np.arange(len(index))):
         warn(
-            f"the {given._source} are read as row positions, but X has another index; pass ids=X.index if they name that"
+            f"the {given._source} are read as row positions, but X has another index; "
+            "pass ids=X.index if they name that"
         )

@@ -59,8 +59,9 @@ class FrankHall(OrdinalWrapper):
     def _parameters(self, columns: Sequence[str]) -> dict[str, Any]:
         settings = super()._parameters(columns) | {"estimator": None}
         if isinstance(self.estimator, OrdinalEstimator):
-            settings["estimator"] = json.loads(self.estimator._settings(columns))
-            inner_seed = settings["estimator"].pop("seed")
+            inner = json.loads(self.estimator._settings(columns))
+            inner_seed = inner.pop("seed")
+            settings["estimator"] = inner
             settings["seed"] = inner_seed if settings["seed"] is None else settings["seed"]
         return settings
 

@@ -47,7 +47,8 @@ class Grades(NamedTuple):
 
     @property
     def cells(self) -> Cells:
-        return self.table.values[0]
+        cells: Cells = self.table.values[0]
+        return cells
 
     def missing(self) -> NDArray[np.bool_]:
         return missing(self.cells)

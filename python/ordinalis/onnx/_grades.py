@@ -30,7 +30,7 @@ def add_grades(
         passed = graph.op("ReduceSum", graph.cast(graph.op("Less", below, 0.5), int), [1])
         position = graph.op("Gather", present, passed)
     kind = {"O": str, "f": float}.get(grades.dtype.kind, int)
-    labels = grades.astype(object if kind is str else kind)
+    labels: NDArray[Any] = grades.astype(object if kind is str else kind)
     graph.output("grade", graph.op("Gather", labels, graph.op("Reshape", position, [-1])), kind, [None])
 
 

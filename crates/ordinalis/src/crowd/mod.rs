@@ -58,6 +58,3 @@ impl FillSettings {
         Ok((read(&fit)?, notices))
     }
 }
-fn knob(n: &str, d: f64) -> f64 {
-    std::env::var(n).map_or(d, |v| v.parse().unwrap())
-}

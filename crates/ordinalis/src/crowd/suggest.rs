@@ -70,7 +70,7 @@ pub fn suggest(
         let draws = Draws::new(&fit.system(), 1, 0.03, settings.seed, progress)?;
         let random = ChaCha8Rng::seed_from_u64(settings.seed ^ fit.evidence.pairs.len() as u64);
         let variances = draws.of_scores();
-        Planner { doubt: doubt(data, fit, &draws), data, fit, variances, count, random, progress }
+        Planner { doubt: doubt(fit, &draws), data, fit, variances, count, random, progress }
             .plan(ask)
     })?;
     found.notices = notices;
@@ -83,21 +83,20 @@ pub fn suggest(
 }
 
 /// How much a smaller variance is worth for each item: the density of its score at the thresholds.
-fn doubt(data: &Dataset, fit: &Latent, draws: &Draws) -> Vec<f64> {
+/// Graded items count too, since they are what locates the thresholds.
+fn doubt(fit: &Latent, draws: &Draws) -> Vec<f64> {
     /// Keeps items whose grade is plain from being forgotten, in case they were unlucky.
     const FLOOR: f64 = 0.01;
+    /// The doubt that matters is what will be left once the answers are in.
+    const REMAINING: f64 = 0.5;
 
     let of_item = |(item, score): (usize, &f64)| {
         let Some(node) = fit.nearest_threshold(item) else { return 1.0 };
-        let variance = super::knob("WIDE", 1.0) * draws.against(item, node);
+        let variance = REMAINING * draws.against(item, node);
         let density = |threshold: &f64| (-(threshold - score).powi(2) / (2.0 * variance)).exp();
-        (super::knob("FLOOR", FLOOR)
-            + fit.point.parameters.thresholds.iter().map(density).sum::<f64>())
-            / variance.sqrt()
-            * if is_graded(data, item) { super::knob("GRADED", 1.0) } else { 1.0 }
+        (FLOOR + fit.point.parameters.thresholds.iter().map(density).sum::<f64>()) / variance.sqrt()
     };
-    let doubt: Vec<f64> = fit.scores.iter().enumerate().map(of_item).collect();
-    if doubt.iter().any(|&doubt| doubt > 0.0) { doubt } else { vec![1.0; doubt.len()] }
+    fit.scores.iter().enumerate().map(of_item).collect()
 }
 
 fn is_graded(data: &Dataset, item: usize) -> bool {
@@ -120,7 +119,7 @@ impl Planner<'_> {
         let items = self.variances.len();
         let candidates = match ask {
             Ask::Grades => {
-                return Ok(Suggestions { items: self.to_grade()?, ..Suggestions::default() });
+                return Ok(Suggestions { items: self.best_items()?, ..Suggestions::default() });
             }
             Ask::Held => return Ok(Suggestions { pairs: self.held()?, ..Suggestions::default() }),
             Ask::Pairs => self.close_pairs(vec![(0..items).collect()]),
@@ -132,7 +131,7 @@ impl Planner<'_> {
                 pairs.clone()
             }
         };
-        Ok(Suggestions { pairs: self.to_vote_on(candidates)?, ..Suggestions::default() })
+        Ok(Suggestions { pairs: self.best_pairs(candidates)?, ..Suggestions::default() })
     }
 
     fn choose(&mut self, known: Springs, candidates: &Springs) -> Result<Vec<(usize, usize)>> {
@@ -147,20 +146,20 @@ impl Planner<'_> {
 
     /// Each item with its neighbours in score, since a vote with a plain winner tells little.
     fn close_pairs(&mut self, mut groups: Vec<Vec<usize>>) -> Vec<(usize, usize)> {
-        const NEIGHBOURS: usize = 6;
+        const NEIGHBOURS: usize = 3;
 
         let pairs_at = |reach: usize| -> usize {
             let of_group =
                 |size: usize| (1..=reach.min(size)).map(|step| size - step).sum::<usize>();
             groups.iter().map(|group| of_group(group.len())).sum()
         };
-        let mut reach = super::knob("NB", NEIGHBOURS as f64) as usize;
+        let mut reach = NEIGHBOURS;
         while pairs_at(reach) < 2 * self.count && reach < self.variances.len() {
             reach *= 2;
         }
         // The jitter mixes items with equal scores, and groups that no vote has connected yet.
         let jitter = |(score, variance): (&f64, &f64)| {
-            score + variance.sqrt() * self.random.random_range(-1.0..1.0) * super::knob("JIT", 0.3)
+            score + variance.sqrt() * self.random.random_range(-0.3..0.3)
         };
         let places: Vec<f64> = self.fit.scores.iter().zip(&self.variances).map(jitter).collect();
         let mut pairs = Vec::new();
@@ -173,7 +172,7 @@ impl Planner<'_> {
         pairs
     }
 
-    fn to_vote_on(&mut self, mut pairs: Vec<(usize, usize)>) -> Result<Vec<(usize, usize)>> {
+    fn best_pairs(&mut self, mut pairs: Vec<(usize, usize)>) -> Result<Vec<(usize, usize)>> {
         /// A second vote on a pair may only repeat the first, so a new pair is worth more.
         const REPEAT: f64 = 0.7;
 
@@ -189,8 +188,7 @@ impl Planner<'_> {
                 fit.scores[left] - fit.scores[right],
                 self.variances[left] + self.variances[right],
             );
-            let novelty =
-                if asked.contains(&(left, right)) { super::knob("REPEAT", REPEAT) } else { 1.0 };
+            let novelty = if asked.contains(&(left, right)) { REPEAT } else { 1.0 };
             let stiffness =
                 expected_stiffness(gap, variance, votes.sharpness) * (1.0 - votes.lapse).powi(2);
             candidates.push(left, right, novelty * stiffness);
@@ -203,7 +201,7 @@ impl Planner<'_> {
         Ok(chosen)
     }
 
-    fn to_grade(&mut self) -> Result<Vec<usize>> {
+    fn best_items(&mut self) -> Result<Vec<usize>> {
         let fit = self.fit;
         let mut open: Vec<usize> =
             (0..fit.scores.len()).filter(|&item| !is_graded(self.data, item)).collect();

@@ -139,6 +139,7 @@ impl Comparison {
         self.find(None, model, metric)
     }
 
+    /// One model's result in one metric on the named data set, or overall without a name.
     pub fn find(&self, data: Option<&str>, model: &str, metric: Metric) -> Option<&Measurement> {
         (self.measurements.iter())
             .find(|one| one.metric == metric && one.model == model && one.data.as_deref() == data)

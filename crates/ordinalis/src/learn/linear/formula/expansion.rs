@@ -1,5 +1,6 @@
 //! From a table's features to those that some terms make of them.
 
+use std::collections::hash_map::Entry;
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
@@ -60,12 +61,12 @@ impl Expansion {
             for term in *list {
                 let mut factors = Vec::new();
                 for &index in term {
-                    if !sources.contains_key(&index) {
+                    if let Entry::Vacant(place) = sources.entry(index) {
                         let variable = &formula.variables[index];
                         let read = variable.expression.columns.iter().map(|name| by_name[&**name]);
                         let source =
                             Source::new(variable, read.collect(), (schema, features), weights)?;
-                        sources.insert(index, expansion.sources.len());
+                        place.insert(expansion.sources.len());
                         expansion.sources.push(source);
                     }
                     // As in R, a category loses its reference only if the term without it is there.
