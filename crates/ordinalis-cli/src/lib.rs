@@ -67,3 +67,7 @@ impl Cli {
         pool.install(|| self.command.run(&Console::new(self.quiet)))
     }
 }
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/rust.md")]
+struct RustPage;
