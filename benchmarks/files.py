@@ -9,14 +9,11 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 import polars as pl
-
-COLUMNS = 50
+from common import best_time, generate
 
 # A process starts with its parent's peak memory, so a small one stands between us and the command.
 PEAK_MEMORY = """
@@ -26,23 +23,6 @@ print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1024)
 """
 
 
-def generate(rows: int) -> pl.DataFrame:
-    rng = np.random.default_rng(0)
-    X = rng.normal(size=(COLUMNS, rows))
-    score = rng.normal(size=COLUMNS) @ X * 1.5 / np.sqrt(COLUMNS) + rng.logistic(size=rows)
-    grade = np.digitize(score, np.quantile(score, [0.2, 0.4, 0.6, 0.8]))
-    return pl.DataFrame({f"x{index}": column for index, column in enumerate(X)} | {"grade": grade})
-
-
-def best_time(work: Callable[[], object], repeats: int = 2) -> float:
-    times = []
-    for _ in range(repeats):
-        start = time.perf_counter()
-        work()
-        times.append(time.perf_counter() - start)
-    return min(times)
-
-
 def ordinalis(*words: object) -> float:
     """Runs the command, and gives its peak memory in MiB."""
     command = [sys.executable, "-c", PEAK_MEMORY, "ordinalis", "--quiet", *map(str, words)]
@@ -50,13 +30,14 @@ def ordinalis(*words: object) -> float:
 
 
 def main(rows: int) -> None:
-    items = generate(rows)
+    X, _, y = generate(rows, 50)
+    items = pl.DataFrame(X).with_columns(grade=y)
     with tempfile.TemporaryDirectory() as folder:
         table, model = Path(folder, "items.csv"), Path(folder, "model.json")
         for decimals in (None, 4):
             items.write_csv(table, float_precision=decimals)
-            ours = best_time(lambda: ordinalis("fit", table, "--model", "linear", "-o", model))
-            peer = best_time(lambda: pd.read_csv(table))
+            ours = best_time(lambda: ordinalis("fit", table, "--model", "linear", "-o", model), 2)
+            peer = best_time(lambda: pd.read_csv(table), 2)
             print(
                 f"{decimals or 'all'} decimals, {table.stat().st_size / 1e6:.0f} MB: fit {ours:.2f} s, "
                 f"pandas.read_csv {peer:.2f} s, ratio {ours / peer:.2f}"

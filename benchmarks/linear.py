@@ -1,27 +1,26 @@
-"""The linear model's time beside R's, its memory, and how its time grows.
+"""The linear model's time beside R's and mord's, its memory, and how its time grows.
 
-    python benchmarks/linear.py [peer] [memory] [growth]
+    python benchmarks/linear.py [peer] [groups] [margin] [memory] [growth]
 
-The data is generated. `peer` needs R with rms (RSCRIPT names its Rscript), and `memory` needs Linux.
+`peer` and `groups` need R with rms and ordinal; RSCRIPT names its Rscript.
 """
 
-import multiprocessing
-import os
-import re
-import subprocess
-import sys
 import tempfile
-import time
 from collections.abc import Callable
 from functools import partial
-from pathlib import Path
-from typing import Any
 
 import numpy as np
+import pandas as pd
+from common import DATA, THREADS, best_time, extra_memory, generate, generate_votes, in_new_process, run, run_r
 
-from ordinalis import OrdinalLinear, Pairs
+from ordinalis import OrdinalLinear, OrdinalMargin
 
-THREADS = 2
+CLMM = """
+suppressMessages(library(ordinal)); arguments <- commandArgs(TRUE); items <- read.csv(arguments[1])
+items$y <- factor(items$y); items$g <- factor(items$g)
+time <- system.time(fit <- clmm(as.formula(arguments[2]), data = items))[["elapsed"]]
+cat(sprintf("%.6f %.6f", time, logLik(fit)))
+"""
 
 LRM = """
 suppressMessages(library(rms)); arguments <- commandArgs(TRUE); size <- as.integer(arguments[2:3])
@@ -30,38 +29,6 @@ best <- Inf
 for (run in 1:3) best <- min(best, system.time(fit <- lrm.fit(X, y, compstats = FALSE))[["elapsed"]])
 cat(sprintf("%.6f %.6f", best, -tail(fit$deviance, 1) / 2))
 """
-
-
-def generate(rows: int, columns: int, grades: int = 5) -> tuple[Any, Any, Any]:
-    """Features, their true scores, and equally common grades."""
-    rng = np.random.default_rng(0)
-    X = rng.normal(size=(rows, columns))
-    scores = X @ rng.normal(size=columns) * 1.5 / np.sqrt(columns)
-    noisy = scores + rng.logistic(size=rows)
-    return X, scores, np.digitize(noisy, np.quantile(noisy, np.arange(1, grades) / grades))
-
-
-def generate_votes(scores: Any, pairs: int) -> Pairs:
-    """One vote on each of some random pairs."""
-    rng = np.random.default_rng(1)
-    left = rng.integers(len(scores), size=pairs)
-    right = (left + rng.integers(1, len(scores), size=pairs)) % len(scores)
-    won = (scores[left] - scores[right] > rng.logistic(size=pairs)).astype(float)
-    return Pairs(left, right, won, 1 - won)
-
-
-def best_time(work: Callable[[], object], repeats: int = 5) -> float:
-    times = []
-    for _ in range(repeats):
-        start = time.perf_counter()
-        work()
-        times.append(time.perf_counter() - start)
-    return min(times)
-
-
-def run_r(program: str, *arguments: object) -> list[float]:
-    command = [os.environ.get("RSCRIPT", "Rscript"), "-", *map(str, arguments)]
-    return list(map(float, subprocess.check_output(command, input=program, text=True).split()))
 
 
 def peer() -> None:
@@ -76,23 +43,41 @@ def peer() -> None:
         print(f"{rows} x {columns}, {grades} grades: {ours:.4f} s, lrm.fit {theirs:.2f} s, ratio {ours / theirs:.3f}")
 
 
-def extra_memory() -> None:
-    def resident(field: str) -> int:
-        return 1024 * int(re.findall(rf"{field}:\s+(\d+)", Path("/proc/self/status").read_text())[0])
+def groups() -> None:
+    soup = pd.read_csv(DATA / "stats" / "soup.csv").rename(columns={"SURENESS": "y", "RESP": "g"})
+    rng = np.random.default_rng(2)
+    X, scores, _ = generate(100_000, 5)
+    group = rng.integers(2000, size=len(X))
+    y = np.digitize(scores + rng.normal(size=2000)[group] + rng.logistic(size=len(X)), [-2, -0.6, 0.6, 2])
+    large = pd.DataFrame(X, columns=list("abcde")).assign(y=y, g=group)
+    for name, items, terms in (("soup", soup, "PROD"), ("100000 rows in 2000 groups", large, "a + b + c + d + e")):
+        formula = f"y ~ {terms} + (1 | g)"
+        with tempfile.NamedTemporaryFile() as file:
+            items.to_csv(file.name, index=False)
+            theirs, log_likelihood = run_r(CLMM, file.name, formula.replace(" ", ""))
+        model = OrdinalLinear(formula=formula, tests=False, n_jobs=THREADS)
+        ours = best_time(partial(model.fit, items.drop(columns="y"), items.y), 3)
+        assert abs(model.log_likelihood_ - log_likelihood) < 1e-2, "the two fits differ"
+        print(f"{name}: {ours:.4f} s, clmm {theirs:.2f} s, {theirs / ours:.0f} times faster")
 
+
+def margin() -> None:
+    from mord import LogisticAT
+
+    X, _, y = generate(100_000, 20)
+    model, theirs = OrdinalMargin(n_jobs=THREADS), LogisticAT()
+    ours, mord = best_time(partial(model.fit, X, y)), best_time(partial(theirs.fit, X, y), 2)
+    assert np.allclose(model.coef_, theirs.coef_, atol=1e-3), "the two fits differ"
+    print(f"100000 x 20: {ours:.4f} s, mord {mord:.2f} s, {mord / ours:.0f} times faster")
+
+
+def share_of_x() -> float:
     X, _, y = generate(1_000_000, 50)
-    Path("/proc/self/clear_refs").write_text("5")  # Forgets the peak so far.
-    before = resident("VmRSS")
-    OrdinalLinear(n_jobs=THREADS).fit(X, y)
-    extra = resident("VmHWM") - before
-    print(f"1000000 x 50: {extra / 1e6:.0f} MB beyond X and y, {extra / X.nbytes:.1%} of X")
+    return float(extra_memory(partial(OrdinalLinear(n_jobs=THREADS).fit, X, y)) / X.nbytes)
 
 
 def memory() -> None:
-    # In a new process, whose allocator has no freed memory to hide the fit's in.
-    process = multiprocessing.get_context("spawn").Process(target=extra_memory)
-    process.start()
-    process.join()
+    print(f"1000000 x 50: the fit adds {in_new_process(share_of_x):.1%} of the size of X")
 
 
 def growth() -> None:
@@ -109,8 +94,5 @@ def growth() -> None:
     report("200000 and 2000000 votes on 100000 rows of 20", list(fits))
 
 
-PARTS = {part.__name__: part for part in (peer, memory, growth)}
-
 if __name__ == "__main__":
-    for name in sys.argv[1:] or PARTS:
-        PARTS[name]()
+    run(peer, groups, margin, memory, growth)
