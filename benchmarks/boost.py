@@ -1,6 +1,6 @@
 """Boosted trees beside LightGBM's plain regression, and `auto` beside CatBoost.
 
-    python benchmarks/boost.py [memory] [growth] [one_row] [auto]
+python benchmarks/boost.py [memory] [growth] [one_row] [auto]
 """
 
 from functools import partial

@@ -1,6 +1,6 @@
 """`fill` and `suggest` at scale, Bradley-Terry scores beside choix and evalica, and what ratings add.
 
-    python benchmarks/votes.py [scale] [peers] [ratings]
+python benchmarks/votes.py [scale] [peers] [ratings]
 """
 
 import resource
@@ -48,7 +48,9 @@ def peers() -> None:
             ),
         ):
             agreement = pd.Series(scores(fit())).corr(pd.Series(truth), "spearman")
-            print(f"{items} items, {votes} votes: {name} {best_time(fit, 2):.3f} s, Spearman with truth {agreement:.4f}")
+            print(
+                f"{items} items, {votes} votes: {name} {best_time(fit, 2):.3f} s, Spearman with truth {agreement:.4f}"
+            )
 
 
 def ratings() -> None:
