@@ -48,7 +48,8 @@ def _unfitted(settings: dict[str, Any]) -> OrdinalEstimator:
         settings["estimator"] = None if inner == usual["estimator"] else _unfitted(inner)
     parameters = {field.name: settings.pop(field.name) for field in fields(kind) if field.name in settings}
     unset = {name: None for name, value in parameters.items() if value in ([], {})}
-    estimator = kind(**parameters | unset, random_state=settings.pop("seed", None))
+    tuples = {field.name: tuple(parameters[field.name]) for field in fields(kind) if isinstance(field.default, tuple)}
+    estimator = kind(**parameters | unset | tuples, random_state=settings.pop("seed", None))
     if isinstance(estimator, SavedEstimator):
         estimator.settings = settings
     return estimator

@@ -48,7 +48,8 @@ def test_the_baselines_agree_with_scikit_learns():
     peers = {"theirs": make_pipeline(StandardScaler(), LogisticRegression(tol=1e-10)), "ridge": Ridge(1e-9)}
     others = {"multiclass": "multiclass", "svm": LinearSVC(), "cuts": FrankHall(LogisticRegression())}
     table = compare(X, as_text(y), peers | others, grades=LABELS, folds=3).table().set_index("model")
-    assert_allclose(table.loc["theirs"], table.loc["multiclass"], atol=1e-4)
+    # Their grade is the mode and ours the median, so only the probabilities agree.
+    assert_allclose(*table.loc[["theirs", "multiclass"], ["rps", "log_loss"]].to_numpy(), atol=1e-4)
     assert table.mae.is_monotonic_increasing
     assert table.rps.isna().to_dict() == {name: name == "svm" for name in table.index}
 

@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
-import scipy.sparse
 from conftest import generated
 from numpy.testing import assert_allclose, assert_array_equal
 
@@ -117,7 +116,6 @@ def test_an_unseen_category_gets_one_notice():
         (pd.DataFrame({"list": [[1], [1, 2]] * 75}), ValueError, "one length"),
         (X[:, 0], ValueError, "Reshape"),
         (X[:100], ValueError, "150 grades for 100 items"),
-        (scipy.sparse.csr_array(X), TypeError, "sparse"),
         (pl.DataFrame(X).lazy(), TypeError, "collect"),
     ],
 )

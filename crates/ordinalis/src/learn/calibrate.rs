@@ -13,6 +13,9 @@ use crate::progress::Progress;
 /// A prior spread of 6 for the latent score's own spread: it only keeps separated grades finite.
 pub(super) const SLOPE_PENALTY: f64 = 1.0 / 36.0;
 
+/// The prior on [`unevenness`] is Student's t, whose heavy tails let a truly rare grade be narrow.
+const FREEDOM: f64 = 3.0;
+
 /// A cumulative link on one raw score: the latent score is `slope * raw`.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Calibration {
@@ -75,7 +78,8 @@ impl Objective for LinkLoss<'_> {
         let (slope, thresholds) = point.split_last().expect("the slope is last");
         let scores: Vec<f64> = self.inputs.iter().map(|input| slope * input).collect();
         let loss = self.derivatives.update(&scores, thresholds);
-        let uneven: f64 = unevenness(thresholds).map(|(size, _)| size * size).sum();
+        let surprise = |(size, _): (f64, _)| (FREEDOM + 1.0) * (size * size / FREEDOM).ln_1p();
+        let uneven: f64 = unevenness(thresholds).map(surprise).sum();
         Ok(if loss.is_finite() {
             loss + (SLOPE_PENALTY * slope * slope + uneven) / 2.0
         } else {
@@ -107,10 +111,11 @@ impl Objective for LinkLoss<'_> {
             *hessian.at(last, threshold) += value * self.inputs[item];
         });
         for (first, (size, rates)) in unevenness(thresholds).enumerate() {
+            let weight = (FREEDOM + 1.0) / (FREEDOM + size * size);
             for (row, rate) in rates.iter().enumerate() {
-                gradient[first + row] += size * rate;
+                gradient[first + row] += weight * size * rate;
                 for (column, other) in rates[..=row].iter().enumerate() {
-                    *hessian.at(first + row, first + column) += rate * other;
+                    *hessian.at(first + row, first + column) += weight * rate * other;
                 }
             }
         }
@@ -119,7 +124,7 @@ impl Objective for LinkLoss<'_> {
 }
 
 /// For each three thresholds in a row: the log ratio of the two grades' widths in units of its prior
-/// SPREAD, and its derivatives by the three.
+/// spread, and its derivatives by the three.
 ///
 /// Neighbouring grades are mostly about as wide as each other, which a few graded items cannot show.
 fn unevenness(thresholds: &[f64]) -> impl Iterator<Item = (f64, [f64; 3])> {
