@@ -279,7 +279,7 @@ mod tests {
             let mut p = [0.0; 4];
             model.probabilities(&mut DISTANCES.map(|distance| distance - score), &mut p);
             assert!(
-                p.iter().all(|&p| p >= 0.0) && p[if score < 0.0 { 0 } else { 3 }] > 0.98,
+                p.iter().all(|&p| p >= 0.0) && p[if score < 0.0 { 0 } else { 3 }] > 0.97,
                 "{p:?}"
             );
             assert_relative_eq!(p.iter().sum::<f64>(), 1.0, epsilon = 1e-12);

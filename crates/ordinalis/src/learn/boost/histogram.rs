@@ -166,7 +166,7 @@ impl Tray {
         let groups = self.0.len();
         let next = next.unwrap_or(LeafRows { page, sums, rows: &[] });
         let (mut ahead, pace) =
-            (next.rows.iter().map(|&row| usize::from(row)), TOGETHER.div_ceil(groups));
+            (next.rows.iter().map(|&row| usize::from(row)), TOGETHER.div_ceil(groups.max(1)));
         let (batches, rest) = rows.as_chunks::<TOGETHER>();
         for (group, columns) in self.0.iter_mut().enumerate() {
             let read = |row: u16| {

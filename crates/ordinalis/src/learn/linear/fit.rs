@@ -26,7 +26,7 @@ pub(super) fn fit(
     notices: &mut Vec<Notice>,
 ) -> Result<DenseModel> {
     table.progress.begin("Newton steps", None);
-    let plan = Plan::new(settings, table)?;
+    let (plan, earlier) = (Plan::new(settings, table)?, notices.len());
     let expanded =
         plan.expansion.as_ref().map(|expansion| expansion.apply(table.features)).transpose()?;
     let schema = plan.expansion.as_ref().map_or(table.schema, |expansion| &expansion.schema);
@@ -40,13 +40,15 @@ pub(super) fn fit(
     }
     let mut model = match fitter.attempt(settings.penalty, encoding, notices)? {
         Ok(model) => model,
+        Err(cause) if settings.penalty == Penalty::Auto => return Err(Error::data(cause)),
         Err(cause) => {
+            // From the start: with no inference to protect, rows with missing cells can stay.
+            notices.truncate(earlier);
             notices.push(Notice::warning(format!(
                 "{cause}, so the likelihood has no maximum. The fit used penalty=\"auto\" instead, and has no p-values"
             )));
-            fitter
-                .attempt(Penalty::Auto, encode(&fitter.terms, Penalty::Auto)?, notices)?
-                .map_err(Error::data)?
+            let penalised = LinearSettings { penalty: Penalty::Auto, ..settings.clone() };
+            return fit(&penalised, table, notices);
         }
     };
     notices.extend(model.ending.notice());
