@@ -56,7 +56,9 @@ impl Axis {
         let ratios = [1.01, 1.05, 1.1, 1.25, 1.5, 2.0, 4.0, 10.0, 100.0];
         let ratio = ratios.into_iter().find(roomy).unwrap_or(1e4);
         let tick = |power: i32| {
-            let label = number(ratio.powi(power));
+            // Two decimals keep the labels below 1 from touching on a phone.
+            let value = ratio.powi(power);
+            let label = if (0.1..1.0).contains(&value) { fixed(value, 2) } else { number(value) };
             let plain = if label.contains('.') && !label.contains('e') {
                 label.trim_end_matches('0')
             } else {

@@ -8,7 +8,7 @@ use rayon::prelude::*;
 
 use super::encoding::{Encoding, Part};
 use crate::data::{Feature, Features, MISSING};
-use crate::num::{Matrix, dot, vectorized};
+use crate::num::{Matrix, dot, prefetch, vectorized};
 
 /// Some features seen through an encoding.
 pub(crate) struct Design<'a> {
@@ -101,6 +101,16 @@ impl<'a> Design<'a> {
         }
     }
 
+    /// Fetches the row that is one block further on. Called between the sums of a block's rows, it
+    /// keeps the memory busy while they run.
+    #[inline(always)]
+    pub(crate) fn fetch_after(&self, row: usize) {
+        let (start, width) = ((row + Self::BLOCK) * self.width(), self.width());
+        if let Some(cells) = self.matrix.and_then(|matrix| matrix.get(start..start + width)) {
+            cells.chunks(8).for_each(|line| prefetch(&line[0]));
+        }
+    }
+
     /// The rows as one matrix.
     pub(crate) fn to_matrix(&self, rows: &[u32]) -> Matrix<f64> {
         let mut all = Matrix::zeros(rows.len(), self.width());
@@ -130,6 +140,7 @@ impl<'a> Design<'a> {
                     for rows in Self::blocks(first..first + scores.len()) {
                         self.read(rows.clone(), &mut block);
                         for (index, row) in rows.enumerate() {
+                            self.fetch_after(row);
                             scores[row - first] = dot(block.row(index), &padded);
                         }
                     }

@@ -79,11 +79,16 @@ impl<'a> LinearObjective<'a> {
             design.read(rows.clone(), &mut block);
             self.derivatives.by_own_score(rows.clone(), &mut own);
             bent.set_rows(rows.len());
-            bent.values_mut().fill(0.0);
             links.clear();
             for ((index, item), [slope, curvature]) in rows.clone().enumerate().zip(own) {
-                add_scaled(sums.gradient.row_mut(0), slope, block.row(index));
-                add_scaled(bent.row_mut(index), curvature, block.row(index));
+                design.fetch_after(item);
+                let row = block.row(index).as_chunks::<8>().0;
+                let gradient = sums.gradient.row_mut(0).as_chunks_mut::<8>().0;
+                let bent = bent.row_mut(index).as_chunks_mut::<8>().0;
+                for ((cells, gradient), bent) in row.iter().zip(gradient).zip(bent) {
+                    *gradient = std::array::from_fn(|lane| gradient[lane] + slope * cells[lane]);
+                    *bent = cells.map(|cell| curvature * cell);
+                }
                 links.extend(
                     self.derivatives
                         .by_two_scores(item)
@@ -124,10 +129,9 @@ impl Objective for LinearObjective<'_> {
                 || self.sum_rows(rows),
             )
         };
-        // Each chunk has sums of its own to clear and merge, so there are at most 64.
-        let sums = reduce_chunks(0..rows, rows.div_ceil(64).max(1024), &sum_rows, &|a, b| {
-            Ok(a?.merge(b?))
-        })?;
+        // Each chunk has sums of its own to clear and merge, so it needs many more rows than they have.
+        let chunk = rows.div_ceil(64).max(1024).max(8 * self.parameters);
+        let sums = reduce_chunks(0..rows, chunk, &sum_rows, &|a, b| Ok(a?.merge(b?)))?;
         let mut curve = self.derivatives.by_parameters.clone();
         for (term, row) in (0..width).zip(self.parameters..) {
             curve.gradient.push(sums.gradient.row(0)[term] + self.penalty * point[row]);
