@@ -87,12 +87,10 @@ pub fn suggest(
 fn doubt(fit: &Latent, draws: &Draws) -> Vec<f64> {
     /// Keeps items whose grade is plain from being forgotten, in case they were unlucky.
     const FLOOR: f64 = 0.01;
-    /// The doubt that matters is what will be left once the answers are in.
-    const REMAINING: f64 = 0.5;
 
     let of_item = |(item, score): (usize, &f64)| {
         let Some(node) = fit.nearest_threshold(item) else { return 1.0 };
-        let variance = REMAINING * draws.against(item, node);
+        let variance = draws.against(item, node);
         let density = |threshold: &f64| (-(threshold - score).powi(2) / (2.0 * variance)).exp();
         (FLOOR + fit.point.parameters.thresholds.iter().map(density).sum::<f64>()) / variance.sqrt()
     };

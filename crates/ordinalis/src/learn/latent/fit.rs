@@ -57,7 +57,8 @@ impl<'a> Latent<'a> {
         /// The priors stop moving when they change by less than this share a round.
         const SETTLED: f64 = 0.01;
         const MOST_ROUNDS: usize = 40;
-        const MOST_STEPS: usize = 50;
+        /// With many ties, the votes' parameters and the scores close in on each other only slowly.
+        const MOST_STEPS: usize = 200;
 
         progress.begin("rounds", None);
         let mut fit = Self::start(features, evidence, settings);
