@@ -49,7 +49,8 @@ def _unfitted(settings: dict[str, Any]) -> OrdinalEstimator:
     parameters = {field.name: settings.pop(field.name) for field in fields(kind) if field.name in settings}
     unset = {name: None for name, value in parameters.items() if value in ([], {})}
     tuples = {field.name: tuple(parameters[field.name]) for field in fields(kind) if isinstance(field.default, tuple)}
-    estimator = kind(**parameters | unset | tuples, random_state=settings.pop("seed", None))
+    parameters |= unset | tuples
+    estimator = kind(**parameters, random_state=settings.pop("seed", None))
     if isinstance(estimator, SavedEstimator):
         estimator.settings = settings
     return estimator
