@@ -1,6 +1,6 @@
 """Boosted trees beside LightGBM's plain regression, and `auto` beside CatBoost.
 
-python benchmarks/boost.py [memory] [growth] [one_row] [auto]
+python benchmarks/boost.py [peers] [memory] [growth] [one_row] [auto]
 """
 
 from functools import partial
@@ -22,6 +22,19 @@ def ours() -> Any:
 
 def lightgbm() -> Any:
     return LGBMRegressor(n_estimators=TREES, num_leaves=31, n_jobs=THREADS, verbose=-1)
+
+
+def peers() -> None:
+    from xgboost import XGBRegressor
+
+    X, _, y = generate(300_000, 30, curved=True)
+    xgboost = XGBRegressor(n_estimators=TREES, max_leaves=31, max_depth=0, grow_policy="lossguide", n_jobs=THREADS)
+    for model in (ours(), lightgbm(), xgboost):
+        model.set_params(learning_rate=0.1)
+        fit = best_time(partial(model.fit, X[:200_000], y[:200_000]), 3)
+        predict = best_time(partial(model.predict, X[200_000:]), 3)
+        error = np.abs(np.rint(model.predict(X[200_000:])).clip(0, 4) - y[200_000:]).mean()
+        print(f"{type(model).__name__}: fit {fit:.2f} s, predict {predict:.3f} s, MAE {error:.3f}")
 
 
 def megabytes(model: Any) -> float:
@@ -59,4 +72,4 @@ def auto() -> None:
 
 
 if __name__ == "__main__":
-    run(memory, growth, one_row, auto)
+    run(peers, memory, growth, one_row, auto)

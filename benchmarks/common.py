@@ -19,11 +19,13 @@ THREADS = 2
 DATA = Path(os.environ.get("ORDINALIS_DATA", Path(__file__).resolve().parents[2] / "shared" / "data"))
 
 
-def generate(rows: int, columns: int, grades: int = 5) -> tuple[Any, Any, Any]:
+def generate(rows: int, columns: int, grades: int = 5, curved: bool = False) -> tuple[Any, Any, Any]:
     """Features, their true scores, and equally common grades."""
     rng = np.random.default_rng(0)
     X = rng.normal(size=(rows, columns))
     scores = X @ rng.normal(size=columns) * 1.5 / np.sqrt(columns)
+    if curved:
+        scores += np.sin(3 * X[:, 0]) + X[:, 1] * X[:, 2] + 2 * (X[:, 3] > 1)
     noisy = scores + rng.logistic(size=rows)
     return X, scores, np.digitize(noisy, np.quantile(noisy, np.arange(1, grades) / grades))
 

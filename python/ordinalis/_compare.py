@@ -119,9 +119,9 @@ def compare(
 
         sources = [(name, ours[name] if _is_ours(model) else outside(model)) for name, model in named]
         fitted_outside = bar.n
-        found = _core.compare(design, sources, threads(n_jobs), show)
-    warn_of(found.notices())
-    return Comparison(found)
+        text, document, page, notices = _core.compare(design, sources, threads(n_jobs), show)
+    warn_of(notices)
+    return Comparison(text, document, page)
 
 
 def _named(models: Any) -> list[tuple[str, Any]]:

@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from . import _core
 from ._summary import Summary
 from ._tables import frame_like
 
@@ -13,9 +12,9 @@ class Comparison(Summary):
     Its tables are pandas frames, or else Polars ones.
     """
 
-    def __init__(self, found: _core.Comparison) -> None:
-        super().__init__(found.text(), found.json())
-        self._found = found
+    def __init__(self, text: str, document: str, page: str) -> None:
+        super().__init__(text, document)
+        self._page = page
 
     @property
     def models(self) -> list[str]:

@@ -22,17 +22,17 @@ from ._warnings import warn_of
 class Report:
     """A page that needs no network and has no script. A notebook shows it inline."""
 
-    def __init__(self, page: _core.Report) -> None:
+    def __init__(self, page: str) -> None:
         self._page = page
 
     @property
     def html(self) -> str:
         """The whole document."""
-        return self._page.html()
+        return self._page
 
     def save(self, path: str | PathLike[str]) -> None:
         """Writes the page, atomically."""
-        self._page.save(path)
+        _core.save_page(path, self._page)
 
     def __repr__(self) -> str:
         return "<Report: show it in a notebook, or call save('report.html')>"
@@ -77,7 +77,7 @@ def report(
     if isinstance(model, Comparison):
         if X is not None:
             raise TypeError("a comparison holds its own results\nhint: call report(comparison)")
-        return Report(_core.Report.of_comparison(model._found))
+        return Report(model._page)
     if X is None:
         raise TypeError("a report shows a model on some items\nhint: call report(model, X, y)")
     index = None if (frame := as_frame(X)) is None else nw.maybe_get_index(frame)
@@ -91,8 +91,8 @@ def report(
     grades = model.grades_ if len(model.grades_) else None
     data = read_dataset(items, y, grades, sample_weight, pairs, ratings, ids, needs_evidence=False)
     names = next(given for given in (ids, index, range(items.rows)) if given is not None)
-    page = _core.Report.of_model(source, data, Table(None, ["ids"], [read_keys(names, "ids")]), model._threads())
-    warn_of(page.notices())
+    page, notices = _core.report(source, data, Table(None, ["ids"], [read_keys(names, "ids")]), model._threads())
+    warn_of(notices)
     return Report(page)
 
 

@@ -3,10 +3,11 @@
 use numpy::{PyArray1, PyReadonlyArray1};
 use ordinalis::metrics::Metric;
 use ordinalis::{CompareSettings, Experiment, OutsidePredictions, Settings, Simulation, Stage};
+use ordinalis_report::Report;
 use pyo3::prelude::*;
 
 use crate::data::DatasetArg;
-use crate::error::{OrRaise, messages};
+use crate::error::{Messages, OrRaise, messages};
 use crate::model::indices;
 use crate::pool;
 
@@ -65,6 +66,7 @@ pub(crate) fn compare_splits<'py>(
     Ok(splits.into_iter().map(|folds| folds.into_iter().map(split).collect()).collect())
 }
 
+/// The comparison as text, as JSON and as a page, and its notices.
 #[pyfunction]
 pub(crate) fn compare(
     py: Python<'_>,
@@ -72,7 +74,7 @@ pub(crate) fn compare(
     models: Vec<(String, ModelArg<'_>)>,
     threads: usize,
     show: Py<PyAny>,
-) -> PyResult<Comparison> {
+) -> PyResult<(String, String, String, Messages)> {
     let mut experiment = design.read()?;
     for (name, model) in models {
         let added = match model {
@@ -90,23 +92,7 @@ pub(crate) fn compare(
         added.or_raise()?;
     }
     let show = |py: Python<'_>, stage: Stage| show.call1(py, (stage.done, stage.total)).map(drop);
-    pool::run_watched(py, threads, show, |progress| experiment.run_with(progress).map(Comparison))
-}
-
-#[pyclass(frozen, module = "ordinalis._core")]
-pub(crate) struct Comparison(pub(crate) ordinalis::Comparison);
-
-#[pymethods]
-impl Comparison {
-    fn text(&self) -> String {
-        self.0.to_string()
-    }
-
-    fn json(&self) -> String {
-        serde_json::json!(self.0).to_string()
-    }
-
-    fn notices(&self) -> Vec<(String, bool)> {
-        messages(&self.0.notices)
-    }
+    let found = pool::run_watched(py, threads, show, |progress| experiment.run_with(progress))?;
+    let page = Report::of_comparison(&found).html().to_owned();
+    Ok((found.to_string(), serde_json::json!(found).to_string(), page, messages(&found.notices)))
 }

@@ -22,7 +22,7 @@ mod _core {
     use pyo3::prelude::*;
 
     #[pymodule_export]
-    use crate::compare::{Comparison, compare, compare_splits};
+    use crate::compare::{compare, compare_splits};
     #[pymodule_export]
     use crate::crowd::{fill, suggest};
     #[pymodule_export]
@@ -36,7 +36,7 @@ mod _core {
     #[pymodule_export]
     use crate::objective::{Link, Objective};
     #[pymodule_export]
-    use crate::report::Report;
+    use crate::report::{report, save_page};
     #[pymodule_export]
     use crate::wrapper::{Lesson, Wrapper};
 

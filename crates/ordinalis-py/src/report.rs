@@ -3,9 +3,9 @@
 use std::path::PathBuf;
 
 use ordinalis_io::OutputFile;
+use ordinalis_report::Report;
 use pyo3::prelude::*;
 
-use crate::compare::Comparison;
 use crate::data::{DatasetArg, TableArg};
 use crate::error::{Messages, OrRaise, messages};
 use crate::model::{Model, Predictions};
@@ -18,52 +18,31 @@ pub(crate) enum Source<'py> {
     Outside(String, PyRef<'py, Predictions>),
 }
 
-#[pyclass(frozen, module = "ordinalis._core")]
-pub(crate) struct Report(ordinalis_report::Report);
-
-#[pymethods]
-impl Report {
-    #[staticmethod]
-    fn of_model(
-        py: Python<'_>,
-        source: Source<'_>,
-        data: DatasetArg<'_>,
-        ids: TableArg<'_>,
-        threads: usize,
-    ) -> PyResult<Self> {
-        let (data, ids) = (data.read()?, ids.read()?);
-        let ids = ids.columns().first();
-        match &source {
-            Source::Model(model) => {
-                let model = &model.0;
-                pool::run(py, threads, |progress| {
-                    ordinalis_report::Report::of_model(model, &data, ids, progress)
-                })
-            }
-            Source::Outside(name, predictions) => {
-                let predictions = &predictions.0;
-                pool::run(py, threads, |_| {
-                    ordinalis_report::Report::of_predictions(name, predictions, &data, ids)
-                })
-            }
+/// The page, and what the model had to say about the items.
+#[pyfunction]
+pub(crate) fn report(
+    py: Python<'_>,
+    source: Source<'_>,
+    data: DatasetArg<'_>,
+    ids: TableArg<'_>,
+    threads: usize,
+) -> PyResult<(String, Messages)> {
+    let (data, ids) = (data.read()?, ids.read()?);
+    let ids = ids.columns().first();
+    let report = match &source {
+        Source::Model(model) => {
+            let model = &model.0;
+            pool::run(py, threads, |progress| Report::of_model(model, &data, ids, progress))
         }
-        .map(Self)
-    }
+        Source::Outside(name, predictions) => {
+            let predictions = &predictions.0;
+            pool::run(py, threads, |_| Report::of_predictions(name, predictions, &data, ids))
+        }
+    }?;
+    Ok((report.html().to_owned(), messages(report.notices())))
+}
 
-    #[staticmethod]
-    fn of_comparison(comparison: &Comparison) -> Self {
-        Self(ordinalis_report::Report::of_comparison(&comparison.0))
-    }
-
-    fn html(&self) -> &str {
-        self.0.html()
-    }
-
-    fn notices(&self) -> Messages {
-        messages(self.0.notices())
-    }
-
-    fn save(&self, path: PathBuf) -> PyResult<()> {
-        OutputFile::create(&path).and_then(|file| file.commit_text(self.0.html())).or_raise()
-    }
+#[pyfunction]
+pub(crate) fn save_page(path: PathBuf, html: &str) -> PyResult<()> {
+    OutputFile::create(&path).and_then(|file| file.commit_text(html)).or_raise()
 }
