@@ -3,7 +3,7 @@
 use std::ops::ControlFlow::{self, Break, Continue};
 
 use csv::{ReaderBuilder, StringRecord, Terminator};
-use memchr::{memchr, memchr_iter};
+use memchr::memchr;
 use ordinalis::{Error, Result, counted};
 
 use super::blocks::{Block, Blocks};
@@ -131,11 +131,11 @@ fn for_each_row(
     let Some(Ok(text)) = is_plain.then(|| str::from_utf8(&block.bytes)) else {
         return for_each_quoted_row(block, delimiter, visit);
     };
-    let mut row = Vec::new();
+    let (mut row, mut ends) = (Vec::new(), Vec::new());
     for (text, line) in text.split('\n').zip(block.first_line..) {
         let mut start = 0;
         row.clear();
-        for end in memchr_iter(delimiter, text.as_bytes()).chain([text.len()]) {
+        for &end in cell_ends(text, delimiter, &mut ends) {
             row.push(&text[start..end]);
             start = end + 1;
         }
@@ -144,6 +144,18 @@ fn for_each_row(
         }
     }
     Ok(())
+}
+
+/// Cells are too short for a search to pay, so every place is written and only the ends are kept.
+fn cell_ends<'e>(line: &str, delimiter: u8, ends: &'e mut Vec<usize>) -> &'e [usize] {
+    ends.resize(ends.len().max(line.len() + 1), 0);
+    let (ends, mut count) = (&mut ends[..], 0);
+    for (place, byte) in line.bytes().enumerate() {
+        ends[count] = place;
+        count += usize::from(byte == delimiter);
+    }
+    ends[count] = line.len();
+    &ends[..=count]
 }
 
 fn for_each_quoted_row(

@@ -1,5 +1,7 @@
 //! Numbers as different countries and spreadsheets write them.
 
+use fast_float2::parse;
+
 /// What separates a number's whole part from its fraction.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum DecimalMark {
@@ -45,9 +47,9 @@ impl Numerals {
             return None;
         }
         let number: f64 = match self {
-            Self::Known(DecimalMark::Point) | Self::LikelyPoint => cell.parse().ok()?,
+            Self::Known(DecimalMark::Point) | Self::LikelyPoint => parse(cell).ok()?,
             _ if cell.contains('.') => return None,
-            Self::Unknown => cell.parse().ok()?,
+            Self::Unknown => parse(cell).ok()?,
             Self::Known(DecimalMark::Comma) => {
                 let mut buffer = [0; 32];
                 let pointed = buffer.get_mut(..cell.len())?;
@@ -55,7 +57,7 @@ impl Numerals {
                     .iter_mut()
                     .zip(cell.bytes())
                     .for_each(|(to, byte)| *to = if byte == b',' { b'.' } else { byte });
-                str::from_utf8(pointed).ok()?.parse().ok()?
+                parse(pointed).ok()?
             }
         };
         number.is_finite().then_some(number)

@@ -175,6 +175,14 @@ impl<'a> Numbers<'a> {
         self.values[row * self.stride]
     }
 
+    /// Asks for a row ahead of its use. It may be past the end.
+    #[inline(always)]
+    pub(crate) fn fetch(&self, row: usize) {
+        if let Some(value) = self.values.get(row * self.stride) {
+            crate::num::prefetch(value);
+        }
+    }
+
     pub(crate) fn iter(&self) -> impl Iterator<Item = f64> + '_ {
         self.values.iter().step_by(self.stride).copied()
     }

@@ -107,7 +107,13 @@ impl<'a> Design<'a> {
     pub(crate) fn fetch_after(&self, row: usize) {
         let (start, width) = ((row + Self::BLOCK) * self.width(), self.width());
         if let Some(cells) = self.matrix.and_then(|matrix| matrix.get(start..start + width)) {
-            cells.chunks(8).for_each(|line| prefetch(&line[0]));
+            return cells.chunks(8).for_each(|line| prefetch(&line[0]));
+        }
+        // A cache line holds eight rows of a column, so each row fetches every eighth column.
+        for feature in self.features.columns.iter().skip(row % 8).step_by(8) {
+            if let Feature::Number(numbers) = feature {
+                numbers.fetch(row + Self::BLOCK);
+            }
         }
     }
 
