@@ -2,7 +2,8 @@
 
     python benchmarks/linear.py [peer] [groups] [margin] [memory] [growth]
 
-`peer` and `groups` need R with rms and ordinal; RSCRIPT names its Rscript.
+`peer` and `groups` need R with rms and ordinal; RSCRIPT names its Rscript. On the large table of `groups`,
+R runs for more than half an hour, so our own time is printed first.
 """
 
 import tempfile
@@ -52,13 +53,14 @@ def groups() -> None:
     large = pd.DataFrame(X, columns=list("abcde")).assign(y=y, g=group)
     for name, items, terms in (("soup", soup, "PROD"), ("100000 rows in 2000 groups", large, "a + b + c + d + e")):
         formula = f"y ~ {terms} + (1 | g)"
+        model = OrdinalLinear(formula=formula, tests=False, n_jobs=THREADS)
+        ours = best_time(partial(model.fit, items.drop(columns="y"), items.y), 3)
+        print(f"{name}: {ours:.4f} s", flush=True)
         with tempfile.NamedTemporaryFile() as file:
             items.to_csv(file.name, index=False)
             theirs, log_likelihood = run_r(CLMM, file.name, formula.replace(" ", ""))
-        model = OrdinalLinear(formula=formula, tests=False, n_jobs=THREADS)
-        ours = best_time(partial(model.fit, items.drop(columns="y"), items.y), 3)
         assert abs(model.log_likelihood_ - log_likelihood) < 1e-2, "the two fits differ"
-        print(f"{name}: {ours:.4f} s, clmm {theirs:.2f} s, {theirs / ours:.0f} times faster")
+        print(f"clmm {theirs:.2f} s, {theirs / ours:.0f} times as long")
 
 
 def margin() -> None:
