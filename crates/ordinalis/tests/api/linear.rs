@@ -159,3 +159,11 @@ fn intervals_share_their_weight_among_their_grades() {
     assert_abs_diff_eq!(probabilities[..], [0.4, 0.3, 0.3][..], epsilon = 1e-9);
     assert!(says(&model, &["only inside intervals"]));
 }
+
+#[test]
+fn a_dot_that_is_taken_away_takes_every_column() {
+    let data = weighted(table(&[("x", &T1_X), ("z", &[1.0, 5.0, 2.0, 4.0, 3.0, 9.0])]));
+    for formula in ["z - . + x", "x + z - (.) + x", ". - . + x", "x:z - .:. + x"] {
+        assert_is_t1(&linear(&data, &format!(r#"{{"formula": "{formula}"}}"#)).unwrap());
+    }
+}

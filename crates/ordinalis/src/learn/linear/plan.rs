@@ -112,10 +112,11 @@ impl Request {
                 .with_hint("give the groups in the formula or beside it, not both"));
         }
         let named = [&bare.response, &bare.group, group, cluster].into_iter().flatten();
-        let taken: HashSet<&str> =
+        let mut taken: HashSet<&str> =
             named.map(String::as_str).chain(bare.columns_of(&bare.offsets)).collect();
-        let rest: Vec<&str> =
-            columns.iter().copied().filter(|name| !taken.contains(name)).collect();
+        // By the time of the fit, a column that is named only to be removed has left the table.
+        let all = columns.iter().copied().chain(bare.mentioned());
+        let rest: Vec<&str> = all.filter(|name| taken.insert(name)).collect();
         let mut formula = match formula {
             Some(text) => Formula::parse(text, &rest)?,
             None => Formula::of_columns(&rest),
