@@ -165,3 +165,17 @@ def test_suggestions_keep_to_what_was_asked():
     assert np.abs(truth[held[0]] - truth[held[1]]).mean() < 0.7 * np.abs(truth[left] - truth[right]).mean()
     items = ordinalis.suggest_items(y, Pairs(ids[left], ids[right], won, ~won), ids=ids, n=8)
     assert len(set(items) & set(ids[25:])) == 8
+
+
+def test_embeddings_with_few_grades_keep_the_scale_of_the_grades():
+    random = np.random.default_rng(0)
+    X = random.normal(size=(900, 10)) @ random.normal(size=(10, 200)) + random.normal(size=(900, 200))
+    signal = X @ random.normal(size=200)
+    quality = 2 * signal / signal.std() + random.normal(size=900)
+    truth = np.digitize(quality + random.logistic(size=900), [-2.5, -0.8, 0.8, 2.5])
+    left = random.integers(300, size=6000)
+    right = (left + random.integers(1, 300, size=6000)) % 300
+    won = (quality[left] - quality[right] > random.logistic(size=6000)).astype(float)
+    known = np.where(np.arange(300) < 20, truth[:300], np.nan)
+    model = OrdinalLinear(penalty="auto", grades=range(5)).fit(X[:300], known, pairs=Pairs(left, right, won, 1 - won))
+    assert np.abs(model.predict(X[300:]) - truth[300:]).mean() < 0.75 * np.abs(2 - truth[300:]).mean()

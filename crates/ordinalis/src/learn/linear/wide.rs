@@ -33,10 +33,16 @@ impl WideModel {
         const NARROW: usize = 256;
         /// From here on it is slow, however many.
         const BROAD: usize = 2048;
+        /// With more terms and few grades, the narrow fit escapes its penalty: it shrinks the scores
+        /// and sharpens the votes. This one gives each item a part of its own, and keeps the scale.
+        const NARROW_WITH_VOTES: usize = 128;
 
         let terms = task.schema.terms();
-        let is_broad =
-            || terms > BROAD || (terms > NARROW && terms > task.evidence.known_items().len());
+        let is_broad = || {
+            terms > BROAD
+                || (terms > NARROW_WITH_VOTES && task.evidence.has_votes())
+                || (terms > NARROW && terms > task.evidence.known_items().len())
+        };
         task.features.has_sparse()
             || (settings.penalty != Penalty::Fixed(0.0) && settings.are_plain() && is_broad())
     }
