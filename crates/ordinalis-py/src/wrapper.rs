@@ -5,7 +5,7 @@ use ordinalis::Settings;
 use pyo3::prelude::*;
 
 use crate::data::DatasetArg;
-use crate::error::{OrRaise, messages};
+use crate::error::{Messages, OrRaise, messages};
 use crate::model::{Predictions, indices};
 use crate::pool;
 
@@ -26,7 +26,7 @@ impl Lesson {
         (self.0.scale().labels(), self.0.scale().is_numeric())
     }
 
-    fn notices(&self) -> Vec<(String, bool)> {
+    fn notices(&self) -> Messages {
         messages(&self.0.notices())
     }
 

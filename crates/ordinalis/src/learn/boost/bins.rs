@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::data::{Feature, FeatureKind, Features, MISSING, Numbers, Schema};
 use crate::error::{Result, ensure_intact};
+use crate::num::spread_evenly;
 
 /// The most bins that a column has besides the missing one.
 pub(super) const MAX_BINS: usize = 255;
@@ -35,12 +36,9 @@ pub(super) enum Bins {
 }
 
 pub(super) fn columns(features: &Features, max_bins: usize) -> Vec<Column> {
-    // Steps of the golden ratio spread evenly, and no period in the table can match them.
-    let spread =
-        |index| ((index as f64 * 0.618_033_988_749_895).fract() * features.rows as f64) as usize;
     let mut sample: Vec<usize> = match features.rows {
         ..=SAMPLE => (0..features.rows).collect(),
-        _ => (0..SAMPLE).map(spread).collect(),
+        _ => spread_evenly(SAMPLE, features.rows).collect(),
     };
     sample.sort_unstable();
     let of_feature = |(feature, values): (usize, &Feature)| {

@@ -8,6 +8,7 @@ use crate::evidence::{Cumulative, Evidence, Likelihood, Parameters, VoteModel, V
 use crate::learn::design::Design;
 use crate::learn::encoding::Encoding;
 use crate::num::newton::{Outcome, Search, Stop};
+use crate::num::spread_evenly;
 use crate::num::{Symmetric, dot};
 use crate::progress::Progress;
 
@@ -135,11 +136,8 @@ impl Solver<'_> {
         let sample_size = (100 * width).max(4096);
         let graded = self.evidence.observed.len();
         if !self.evidence.has_votes() && graded > 8 * sample_size {
-            // Steps of the golden ratio spread evenly, and no period in the table can match them.
-            let spread =
-                (0..sample_size).map(|index| (index as f64 * 0.618_033_988_749_895).fract());
-            let mut rows: Vec<u32> = spread
-                .map(|at| self.evidence.observed[(at * graded as f64) as usize].item)
+            let mut rows: Vec<u32> = spread_evenly(sample_size, graded)
+                .map(|at| self.evidence.observed[at].item)
                 .collect();
             rows.sort_unstable();
             rows.dedup();
