@@ -25,6 +25,8 @@
 //! Work runs on the current [rayon](https://docs.rs/rayon) pool, and no result depends on its size.
 //! This crate touches no file or terminal; `ordinalis-io` reads and writes files.
 
+#[doc(hidden)]
+pub mod cluster;
 mod crowd;
 mod data;
 mod decide;
@@ -41,6 +43,7 @@ mod num;
 #[doc(hidden)]
 pub mod objective;
 mod progress;
+mod remote;
 
 pub use crowd::{Ask, FillSettings, Filled, Flag, Rater, Suggestions, fill, suggest};
 pub use data::{

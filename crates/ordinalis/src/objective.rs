@@ -52,8 +52,8 @@ impl Objective {
             Some(last) => likelihood.refit(&scores, last, WARM_STEPS, progress)?,
             None => likelihood.refit(&scores, &likelihood.initial(), COLD_STEPS, progress)?,
         };
-        let mut slopes = Slopes::new(&likelihood, scores.len());
-        slopes.update(&scores, &parameters);
+        let mut slopes = Slopes::default();
+        slopes.update(&likelihood, &scores, &parameters);
         self.last_round = Some(parameters);
         Ok(slopes.by_item)
     }
@@ -64,7 +64,7 @@ impl Objective {
         let likelihood = Likelihood::new(&self.evidence, self.votes);
         let best = likelihood.refit(&scores, &likelihood.initial(), COLD_STEPS, progress)?;
         let (mut derivatives, packed) = (Derivatives::new(&likelihood), likelihood.pack(&best));
-        Ok(derivatives.update(&scores, &packed) - derivatives.prior_loss(&packed))
+        Ok(derivatives.update(&scores, &packed) - likelihood.prior_loss(&packed))
     }
 
     /// The thresholds that suit these scores. Votes set the scores' unit, so with them the grades

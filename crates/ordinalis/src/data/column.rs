@@ -141,6 +141,25 @@ impl<'a> Column<'a> {
         Ok(groups)
     }
 
+    pub(crate) fn is_sparse(&self) -> bool {
+        matches!(self.cells, Cells::Sparse(_))
+    }
+
+    /// The cells, if they came as numbers.
+    pub(crate) fn as_given_numbers(&self) -> Option<&Numbers<'_>> {
+        match &self.cells {
+            Cells::Numbers(numbers) => Some(numbers),
+            _ => None,
+        }
+    }
+
+    /// The different labels that occur, and how many cells hold one.
+    pub(crate) fn levels(&self) -> (Vec<String>, usize) {
+        let text = self.as_text();
+        let levels = text.used_levels().into_iter().map(|(_, level)| level.to_owned()).collect();
+        (levels, text.codes.iter().filter(|&&code| code != MISSING).count())
+    }
+
     pub(super) fn len(&self) -> usize {
         match &self.cells {
             Cells::Numbers(numbers) => numbers.len(),

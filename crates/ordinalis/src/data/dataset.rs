@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use super::grades::one_grade;
-use super::{Grades, Origin, Ratings, Table, Votes};
+use super::{Grades, Origin, Ratings, Scale, Span, Table, Vote, Votes};
 use crate::error::{Error, Result};
 
 /// What a model is fitted to: a table in which every column is a feature, with grades, ratings or votes.
@@ -117,39 +117,14 @@ impl<'a> Dataset<'a> {
 
     /// Fails unless there is something to learn from.
     pub(crate) fn ensure_evidence(&self) -> Result<()> {
-        let blame = |error| Err(self.items.origin().blame(error));
-        if self.items.rows() == 0 {
-            return blame(Error::data("there are no items"));
-        }
         let spans = self.grades.iter().flat_map(|grades| grades.spans().iter().enumerate());
         let ratings = self.ratings.iter().flat_map(|ratings| &ratings.given);
         let rated = ratings.filter(|one| one.count > 0.0).map(|one| (one.item, one.span));
-        let mut weighted = (spans.filter_map(|(item, span)| Some((item, (*span)?))).chain(rated))
+        let weighted = (spans.filter_map(|(item, span)| Some((item, (*span)?))).chain(rated))
             .filter_map(|(item, span)| (self.weight(item) > 0.0).then_some(span));
-        match (weighted.next(), &self.grades) {
-            (Some(first), Some(grades)) if weighted.all(|span| span == first) => {
-                blame(one_grade(&grades.scale().labels()[usize::from(first.low)]))
-            }
-            (Some(_), _) => Ok(()),
-            (None, _)
-                if self
-                    .votes
-                    .pairs()
-                    .iter()
-                    .any(|pair| pair.left_votes + pair.right_votes > 0.0) =>
-            {
-                Ok(())
-            }
-            (None, _) => blame(
-                Error::data(
-                    "no item has a grade with a weight above zero, and no vote prefers an item",
-                )
-                .with_hints(
-                    "name the grade column with --grade, or give votes with --pairs",
-                    "give grades, or votes with pairs=",
-                ),
-            ),
-        }
+        let scale = self.grades.as_ref().map(Grades::scale);
+        ensure_learnable(self.items.rows(), scale, weighted, self.votes.pairs().iter().copied())
+            .map_err(|error| self.items.origin().blame(error))
     }
 
     fn ensure_one_each(&self, found: usize, what: &str) -> Result<()> {
@@ -157,5 +132,29 @@ impl<'a> Dataset<'a> {
             return Ok(());
         }
         Err(Error::data(format!("there are {found} {what} for {} items", self.items.rows())))
+    }
+}
+
+/// Fails unless there are items with two different grades or, without grades, a vote that prefers one.
+pub(crate) fn ensure_learnable(
+    items: usize,
+    scale: Option<&Scale>,
+    mut grades: impl Iterator<Item = Span>,
+    mut votes: impl Iterator<Item = Vote>,
+) -> Result<()> {
+    match (grades.next(), scale) {
+        _ if items == 0 => Err(Error::data("there are no items")),
+        (Some(first), Some(scale)) if grades.all(|span| span == first) => {
+            Err(one_grade(&scale.labels()[usize::from(first.low)]))
+        }
+        (Some(_), _) => Ok(()),
+        (None, _) if votes.any(|pair| pair.left_votes + pair.right_votes > 0.0) => Ok(()),
+        (None, _) => Err(Error::data(
+            "no item has a grade with a weight above zero, and no vote prefers an item",
+        )
+        .with_hints(
+            "name the grade column with --grade, or give votes with --pairs",
+            "give grades, or votes with pairs=",
+        )),
     }
 }

@@ -29,6 +29,15 @@ impl Features<'_> {
         self.columns.iter().any(|feature| matches!(feature, Feature::Sparse(_)))
     }
 
+    /// Whether a row has a cell in each of these features.
+    pub(crate) fn is_complete(&self, row: usize, required: &[usize]) -> bool {
+        required.iter().all(|&feature| match &self.columns[feature] {
+            Feature::Number(numbers) => !numbers.get(row).is_nan(),
+            Feature::Category { codes, .. } => codes[row] != MISSING,
+            Feature::Sparse(_) => true,
+        })
+    }
+
     /// A copy of some rows.
     pub(crate) fn take(&self, rows: &[u32]) -> Features<'static> {
         let take = |feature: &Feature| match feature {

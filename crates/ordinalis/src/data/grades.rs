@@ -3,6 +3,8 @@
 use std::collections::HashSet;
 use std::ops::RangeInclusive;
 
+use serde::{Deserialize, Serialize};
+
 use super::column::{Column, Text, label_number, number_label};
 use super::scale::plain_spelling;
 use super::{Scale, Table};
@@ -20,7 +22,7 @@ pub struct Grades {
 }
 
 /// The positions `low..=high` on a scale; an exact grade has both the same.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub(crate) struct Span {
     pub(crate) low: u16,
     pub(crate) high: u16,

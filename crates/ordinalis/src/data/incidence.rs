@@ -1,7 +1,9 @@
 //! For each item, the pairs that it is part of.
 
+use serde::{Deserialize, Serialize};
+
 /// One pair, seen from one of its items.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Edge {
     /// The pair's other item.
     pub(crate) other: u32,
@@ -20,7 +22,7 @@ impl Edge {
 }
 
 /// Every item's edges, stored one item after another.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Incidence {
     /// Empty if there are no pairs, which spares large tables without votes an index of zeros.
     starts: Vec<u32>,

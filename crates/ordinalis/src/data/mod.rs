@@ -18,6 +18,7 @@ mod votes_table;
 pub use column::Column;
 pub(crate) use column::Numbers;
 pub use dataset::Dataset;
+pub(crate) use dataset::ensure_learnable;
 pub(crate) use features::{Feature, Features, MISSING};
 pub use grades::Grades;
 pub(crate) use grades::Span;

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::column::{Cells, label_number, number_label};
 use super::vocabulary::Vocabulary;
-use super::{Column, Feature, Features, MISSING, Table};
+use super::{Column, Feature, Features, MISSING, Numbers, Table};
 use crate::error::{Error, Result};
 use crate::message::{Notice, listed, quoted};
 
@@ -74,9 +74,9 @@ impl Schema {
                 },
                 Cells::Numbers(_) if !named_in(categorical) => field(FeatureKind::Number),
                 _ => {
-                    let levels = sorted_levels(column, named_in(categorical))
-                        .map_err(|error| table.origin().blame(error))?;
-                    Field { levels, ..field(FeatureKind::Category) }
+                    let (levels, filled) = column.levels();
+                    Field::category(column.name(), levels, filled, named_in(categorical))
+                        .map_err(|error| table.origin().blame(error))?
                 }
             })
         };
@@ -86,6 +86,17 @@ impl Schema {
     /// About how many numeric columns the dense features make.
     pub(crate) fn terms(&self) -> usize {
         self.fields.iter().map(|field| field.levels.len().max(1)).sum()
+    }
+
+    /// The features of an empty table, if all are dense.
+    pub(crate) fn without_rows(&self) -> Features<'static> {
+        let feature = |field: &Field| match field.kind {
+            FeatureKind::Category => {
+                Feature::Category { codes: Vec::new(), levels: field.levels.len() }
+            }
+            _ => Feature::Number(Numbers::new(Vec::new())),
+        };
+        Features { rows: 0, columns: self.fields.iter().map(feature).collect(), matrix: None }
     }
 
     /// Finds each feature by name. A category that the schema lacks counts as missing, with a notice.
@@ -153,6 +164,36 @@ impl Field {
         Self::new(&name, FeatureKind::Number)
     }
 
+    /// A feature of the categories that occur in `filled` cells: in numeric order if they are all
+    /// numbers, and else in alphabetical order.
+    pub(crate) fn category(
+        name: &str,
+        mut levels: Vec<String>,
+        filled: usize,
+        is_declared: bool,
+    ) -> Result<Self> {
+        /// A few different values among as few rows say nothing about what the column is.
+        const FEWEST_TO_REFUSE: usize = 20;
+
+        if !is_declared && levels.len() >= FEWEST_TO_REFUSE && 10 * levels.len() > 9 * filled {
+            let fault = format!(
+                "{} of its {filled} values differ, so it is not a column of categories",
+                levels.len()
+            );
+            return Err(Error::data(fault).in_column(name).with_hints(
+                format!("use --id {0} if it names the items, --text {0} if it is free text, or --ignore {0}", quoted(name)),
+                "drop the column, or name it in text= if it is free text, or in categorical=",
+            ));
+        }
+        levels.sort_by_cached_key(|level| (level.to_lowercase(), level.clone()));
+        if levels.iter().all(|level| label_number(level).is_some()) {
+            levels.sort_by(|a, b| {
+                label_number(a).partial_cmp(&label_number(b)).expect("both are finite")
+            });
+        }
+        Ok(Self { levels, ..Self::new(name, FeatureKind::Category) })
+    }
+
     pub(crate) fn is_dense(&self) -> bool {
         matches!(self.kind, FeatureKind::Number | FeatureKind::Category)
     }
@@ -209,34 +250,6 @@ impl Field {
         }
         Ok(Feature::Category { codes, levels: self.levels.len() })
     }
-}
-
-/// The levels that occur, in numeric order if they are all numbers and else in alphabetical order.
-fn sorted_levels(column: &Column, declared: bool) -> Result<Vec<String>> {
-    /// A few different values among as few rows say nothing about what the column is.
-    const FEWEST_TO_REFUSE: usize = 20;
-
-    let text = column.as_text();
-    let mut levels: Vec<&str> = text.used_levels().into_iter().map(|(_, level)| level).collect();
-    let filled = text.codes.iter().filter(|&&code| code != MISSING).count();
-    if !declared && levels.len() >= FEWEST_TO_REFUSE && 10 * levels.len() > 9 * filled {
-        let name = column.name();
-        let fault = format!(
-            "{} of its {filled} values differ, so it is not a column of categories",
-            levels.len()
-        );
-        return Err(Error::data(fault).in_column(name).with_hints(
-            format!("use --id {0} if it names the items, --text {0} if it is free text, or --ignore {0}", quoted(name)),
-            "drop the column, or name it in text= if it is free text, or in categorical=",
-        ));
-    }
-    levels.sort_by_cached_key(|level| (level.to_lowercase(), *level));
-    if levels.iter().all(|level| label_number(level).is_some()) {
-        levels.sort_by(|a, b| {
-            label_number(a).partial_cmp(&label_number(b)).expect("both are finite")
-        });
-    }
-    Ok(levels.into_iter().map(str::to_owned).collect())
 }
 
 /// The row and column of the first infinite value.

@@ -6,7 +6,6 @@
 use std::ops::Range;
 
 use super::grade_terms::{self, GradeTerm};
-use super::likelihood::PRIORS;
 use super::vote_terms::{self, VoteTerm};
 use super::{Likelihood, Observed};
 use crate::num::newton::Curve;
@@ -28,13 +27,13 @@ impl Likelihood<'_> {
         let (grade_loss, mut curve) =
             grade_terms::evaluate(&self.observed, scores, &parameters.thresholds, grades);
         let votes = vote_terms::evaluate(self.pairs, scores, parameters.votes, votes);
-        for (position, &index) in self.free.iter().enumerate() {
+        for (position, &index) in self.layout.free.iter().enumerate() {
             let row = curve.gradient.len();
             curve.gradient.push(votes.gradient[index]);
             curve.hessian.push_row(
-                self.free[..=position].iter().map(|&column| votes.hessian[index][column]),
+                self.layout.free[..=position].iter().map(|&column| votes.hessian[index][column]),
             );
-            if let Some((mean, spread)) = PRIORS[index] {
+            if let Some((mean, spread)) = self.prior(index) {
                 curve.gradient[row] += (packed[row] - mean) / spread.powi(2);
                 *curve.hessian.at(row, row) += 1.0 / spread.powi(2);
             }
@@ -53,8 +52,6 @@ pub(crate) struct Derivatives<'a> {
     pub(crate) by_parameters: Curve,
     grades: Vec<GradeTerm>,
     votes: Vec<VoteTerm>,
-    /// Where ln(sharpness) is packed, and its factor in the loss.
-    occam: Option<(usize, f64)>,
 }
 
 impl<'a> Derivatives<'a> {
@@ -64,7 +61,6 @@ impl<'a> Derivatives<'a> {
             by_parameters: Curve::default(),
             grades: vec![GradeTerm::default(); likelihood.observed.len()],
             votes: vec![VoteTerm::default(); likelihood.pairs.len()],
-            occam: None,
         }
     }
 
@@ -74,35 +70,15 @@ impl<'a> Derivatives<'a> {
         let (loss, curve) =
             self.likelihood.evaluate(scores, packed, &mut self.grades, &mut self.votes);
         self.by_parameters = curve;
-        if let Some((index, pull)) = self.occam.filter(|_| loss.is_finite()) {
-            self.by_parameters.gradient[index] += pull;
-        }
-        loss + self.occam_loss(packed)
+        loss
     }
 
-    /// Allows, from now on, for a prior on the scores under which the data determines this many
-    /// directions.
-    ///
-    /// Votes fix only sharpness times scores, so a joint maximum escapes such a prior by shrinking the
-    /// scores and raising the sharpness, at the grades' expense. Integrating the scores out cancels
-    /// that: it adds ln(sharpness) for each direction that the votes determine.
-    pub(crate) fn integrate_out(&mut self, determined: f64) {
-        if self.likelihood.free.first() == Some(&0) {
-            let of_votes = self.votes.iter().map(|term| 2.0 * term.curvature).sum::<f64>().max(0.0);
-            let of_grades: f64 =
-                self.grades.iter().map(|term| -term.cross[0] - term.cross[1]).sum();
-            let share = of_votes / (of_votes + of_grades).max(f64::MIN_POSITIVE);
-            self.occam = Some((self.likelihood.threshold_count(), determined * share));
-        }
-    }
-
-    /// The part of the loss that is not the negative log-likelihood.
-    pub(crate) fn prior_loss(&self, packed: &[f64]) -> f64 {
-        self.likelihood.prior_loss(packed) + self.occam_loss(packed)
-    }
-
-    fn occam_loss(&self, packed: &[f64]) -> f64 {
-        self.occam.map_or(0.0, |(index, pull)| pull * packed[index])
+    /// The whole curvature by the scores that the grades give, and that the votes give.
+    pub(crate) fn curvatures(&self) -> [f64; 2] {
+        [
+            self.grades.iter().map(|term| -term.cross[0] - term.cross[1]).sum(),
+            self.votes.iter().map(|term| 2.0 * term.curvature).sum(),
+        ]
     }
 
     /// Writes the first and second derivative by each of these items' own score.
@@ -134,7 +110,7 @@ impl<'a> Derivatives<'a> {
             visit(one.item as usize, usize::from(one.span.low).saturating_sub(1), term.cross[0]);
             visit(one.item as usize, usize::from(one.span.high).min(thresholds - 1), term.cross[1]);
         }
-        for (position, &index) in self.likelihood.free.iter().enumerate() {
+        for (position, &index) in self.likelihood.layout.free.iter().enumerate() {
             for item in items.clone() {
                 let value = self.votes_of(item).map(|(sign, term)| sign * term.cross[index]).sum();
                 visit(item, thresholds + position, value);

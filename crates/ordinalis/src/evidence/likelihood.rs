@@ -2,7 +2,9 @@
 
 use std::borrow::Cow;
 
-use super::observed::estimable;
+use serde::{Deserialize, Serialize};
+
+use super::observed::{compact, estimable};
 use super::vote_terms::{self, PARAMETERS};
 use super::{Cumulative, Evidence, Observed, Pairs, VoteModel};
 use crate::error::{Result, ensure_setting};
@@ -33,7 +35,7 @@ impl VoteSettings {
 }
 
 /// The likelihood's parameters besides the scores.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Parameters {
     pub(crate) thresholds: Vec<f64>,
     pub(crate) votes: VoteModel,
@@ -41,13 +43,20 @@ pub(crate) struct Parameters {
 
 /// The mean and spread of a weak normal prior on each vote parameter. Votes without noise would
 /// push the sharpness to infinity, and a few votes cannot tell lapses from low sharpness.
-pub(super) const PRIORS: [Option<(f64, f64)>; PARAMETERS] =
-    [Some((0.0, 1.5)), None, Some((-3.0, 1.5)), None];
+const PRIORS: [Option<(f64, f64)>; PARAMETERS] = [Some((0.0, 1.5)), None, Some((-3.0, 1.5)), None];
 
 /// The negative log-likelihood of some evidence, as a function of the scores and the parameters.
 pub(crate) struct Likelihood<'a> {
     pub(super) observed: Cow<'a, [Observed]>,
     pub(super) pairs: &'a Pairs,
+    pub(crate) layout: Layout,
+    /// Of likelihoods that will be added up, only one counts the priors.
+    has_priors: bool,
+}
+
+/// Which parameters a likelihood has. It takes all the evidence to tell.
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct Layout {
     /// The vote parameters that are fitted, as indices into [`PRIORS`].
     pub(super) free: Vec<usize>,
     grades: usize,
@@ -77,14 +86,17 @@ impl<'a> Likelihood<'a> {
             evidence.pairs.shuffled && left.min(right) > 0.0,
         ];
         let free = (0..PARAMETERS).filter(|&index| fitted[index] && left + right > 0.0).collect();
-        Self {
-            observed,
-            pairs: &evidence.pairs,
-            free,
-            grades: evidence.grades,
-            present,
-            initial_votes,
+        let layout = Layout { free, grades: evidence.grades, present, initial_votes };
+        Self { observed, pairs: &evidence.pairs, layout, has_priors: true }
+    }
+
+    /// One of the likelihoods that add up to that of a larger whole, which has this layout.
+    pub(crate) fn of_part(evidence: &'a Evidence, layout: &Layout, has_priors: bool) -> Self {
+        let mut observed = Cow::Borrowed(&evidence.observed[..]);
+        if layout.present.len() < layout.grades {
+            compact(observed.to_mut(), &layout.present);
         }
+        Self { observed, pairs: &evidence.pairs, layout: layout.clone(), has_priors }
     }
 
     /// The grades, on the scale of those that occur.
@@ -94,13 +106,8 @@ impl<'a> Likelihood<'a> {
 
     /// The same likelihood without its grades and thresholds.
     pub(crate) fn votes_only(&self) -> Self {
-        Self {
-            observed: Cow::Borrowed(&[]),
-            free: self.free.clone(),
-            grades: 0,
-            present: Vec::new(),
-            ..*self
-        }
+        let layout = Layout { grades: 0, present: Vec::new(), ..self.layout.clone() };
+        Self { observed: Cow::Borrowed(&[]), layout, ..*self }
     }
 
     /// One pair's slope by the gap between its scores. Those by the packed parameters of the votes are
@@ -115,14 +122,14 @@ impl<'a> Likelihood<'a> {
         let (sums, term) = vote_terms::of_pair(self.pairs, pair, gap, votes);
         by_parameters
             .iter_mut()
-            .zip(&self.free)
+            .zip(&self.layout.free)
             .for_each(|(slope, &index)| *slope += sums.gradient[index]);
         term.slope
     }
 
     /// The parameters that fit best when every score is zero.
     pub(crate) fn initial(&self) -> Parameters {
-        let mut mass = vec![0.0; self.present.len()];
+        let mut mass = vec![0.0; self.layout.present.len()];
         for one in self.observed.iter() {
             mass[usize::from(one.span.low)] += one.weight / 2.0;
             mass[usize::from(one.span.high)] += one.weight / 2.0;
@@ -137,17 +144,17 @@ impl<'a> Likelihood<'a> {
         });
         Parameters {
             thresholds: cumulative.take(self.threshold_count()).collect(),
-            votes: self.initial_votes,
+            votes: self.layout.initial_votes,
         }
     }
 
     pub(crate) fn threshold_count(&self) -> usize {
-        self.present.len().saturating_sub(1)
+        self.layout.present.len().saturating_sub(1)
     }
 
     /// The length of a packed vector of parameters.
     pub(crate) fn parameter_count(&self) -> usize {
-        self.threshold_count() + self.free.len()
+        self.threshold_count() + self.layout.free.len()
     }
 
     /// The thresholds, then the free vote parameters on scales without bounds.
@@ -158,15 +165,15 @@ impl<'a> Likelihood<'a> {
             .thresholds
             .iter()
             .copied()
-            .chain(self.free.iter().map(|&index| unbounded[index]))
+            .chain(self.layout.free.iter().map(|&index| unbounded[index]))
             .collect()
     }
 
     /// Reads the parameters at the start of a packed vector.
     pub(crate) fn unpack(&self, packed: &[f64]) -> Parameters {
         let (thresholds, rest) = packed.split_at(self.threshold_count());
-        let mut votes = self.initial_votes;
-        for (&index, &value) in self.free.iter().zip(rest) {
+        let mut votes = self.layout.initial_votes;
+        for (&index, &value) in self.layout.free.iter().zip(rest) {
             match index {
                 0 => votes.sharpness = value.exp(),
                 1 => votes.tie_margin = value.exp(),
@@ -179,16 +186,25 @@ impl<'a> Likelihood<'a> {
 
     /// The negative log prior of the vote parameters, which the loss includes.
     pub(crate) fn prior_loss(&self, packed: &[f64]) -> f64 {
-        let priors = self.free.iter().zip(&packed[self.threshold_count()..]);
+        let priors = self.layout.free.iter().zip(&packed[self.threshold_count()..]);
         priors
             .filter_map(|(&index, value)| {
-                PRIORS[index].map(|(mean, spread)| ((value - mean) / spread).powi(2) / 2.0)
+                self.prior(index).map(|(mean, spread)| ((value - mean) / spread).powi(2) / 2.0)
             })
             .sum()
     }
 
+    pub(super) fn prior(&self, index: usize) -> Option<(f64, f64)> {
+        PRIORS[index].filter(|_| self.has_priors)
+    }
+
+    /// Where the logarithm of the sharpness is packed, if it is fitted.
+    pub(crate) fn sharpness_index(&self) -> Option<usize> {
+        (self.layout.free.first() == Some(&0)).then(|| self.threshold_count())
+    }
+
     /// What turns scores into probabilities under these thresholds.
     pub(crate) fn cumulative(&self, thresholds: Vec<f64>) -> Cumulative {
-        Cumulative { grades: self.grades, present: self.present.clone(), thresholds }
+        Cumulative { grades: self.layout.grades, present: self.layout.present.clone(), thresholds }
     }
 }

@@ -4,6 +4,7 @@
 
 mod cumulative;
 mod derivatives;
+mod digest;
 mod family;
 mod grade_terms;
 mod likelihood;
@@ -11,6 +12,7 @@ mod link;
 mod notices;
 mod observed;
 mod pairs;
+mod sides;
 mod slopes;
 mod springs;
 #[cfg(test)]
@@ -21,20 +23,23 @@ use serde::{Deserialize, Serialize};
 
 pub(crate) use cumulative::Cumulative;
 pub(crate) use derivatives::Derivatives;
+pub(crate) use digest::{Digest, Outline};
 pub use family::Family;
 pub(crate) use family::GradeLoss;
-pub(crate) use likelihood::{Likelihood, Parameters, VoteSettings};
+pub(crate) use likelihood::{Layout, Likelihood, Parameters, VoteSettings};
 pub use link::Link;
-pub(crate) use observed::Observed;
+pub(crate) use observed::{Observed, weigh_grades};
 pub(crate) use pairs::Pairs;
+pub(crate) use sides::Sides;
 pub(crate) use slopes::Slopes;
 pub(crate) use springs::{Springs, Tension};
 pub(crate) use vote_terms::VoteModel;
 
-use crate::data::{Dataset, MISSING, Scale, Vote};
+use crate::data::{Dataset, Features, MISSING, Scale, Vote};
+use crate::num::merge_fields;
 
 /// The grades and votes of a set of items, without those that have no weight.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Evidence {
     pub(crate) items: usize,
     /// The length of the scale, or zero if nothing is graded.
@@ -52,6 +57,8 @@ pub(crate) struct Tally {
     pub(crate) pairs: usize,
     pub(crate) votes: f64,
 }
+
+merge_fields!(Tally: items, graded, pairs, votes);
 
 impl Evidence {
     pub(crate) fn of(data: &Dataset) -> Self {
@@ -72,7 +79,8 @@ impl Evidence {
         let grades = data.grades.as_ref().map_or(0, |grades| grades.scale().len());
         let mut evidence =
             Self::new(data.items.rows(), grades, observed, data.votes.pairs().iter().copied());
-        evidence.pairs.shuffled = evidence.pairs.look_shuffled(evidence.items);
+        evidence.pairs.shuffled =
+            Sides::of(&evidence).look_shuffled(!evidence.pairs.rater.is_empty());
         evidence
     }
 
@@ -125,6 +133,16 @@ impl Evidence {
             self.observed.iter().copied().filter(|one| item(one.item as usize)).collect();
         let votes = self.pairs.iter().filter(|vote| pair(vote.left, vote.right));
         Self::of_parts(self.items, self.grades, observed, self.pairs.derived(self.items, votes))
+    }
+
+    pub(crate) fn without_votes(&self) -> Self {
+        self.filter(|_| true, |_, _| false)
+    }
+
+    /// The evidence about the items that have a cell in each of these features.
+    pub(crate) fn complete(&self, features: &Features, required: &[usize]) -> Self {
+        let is_complete = |item| features.is_complete(item, required);
+        self.filter(is_complete, |left, right| is_complete(left) && is_complete(right))
     }
 
     /// Gives each rater's votes their reliability and each rater's ratings their severity, by the

@@ -1,12 +1,23 @@
 //! What a user should know about the evidence, whichever learner reads it.
 
-use super::Evidence;
 use super::observed::{Support, support};
+use super::{Evidence, Observed};
 use crate::data::Scale;
 use crate::message::{Notice, counted, listed};
+use crate::num::Merge;
 
 impl Evidence {
     pub(crate) fn notices(&self, scale: Option<&Scale>, has_features: bool) -> Vec<Notice> {
+        let mut notices = self.unsupported_grades(scale);
+        if self.has_votes() {
+            notices.extend(self.separate_groups(has_features));
+            notices.extend(self.reversal(&self.win_rates()));
+        }
+        notices
+    }
+
+    /// Notices on the grades that no item has exactly.
+    pub(crate) fn unsupported_grades(&self, scale: Option<&Scale>) -> Vec<Notice> {
         let mut notices = Vec::new();
         if let Some(scale) = scale {
             let support = support(&self.observed, self.grades);
@@ -25,21 +36,31 @@ impl Evidence {
                 )
             });
         }
-        if self.has_votes() {
-            notices.extend(self.separate_groups(has_features));
-            notices.extend(self.reversal(&self.win_rates()));
-        }
         notices
+    }
+
+    /// The first grade that occurs inside intervals and nowhere else.
+    pub(crate) fn only_in_intervals(&self) -> Option<usize> {
+        support(&self.observed, self.grades).iter().position(|&one| one == Support::IntervalsOnly)
     }
 
     /// A warning if `scores`, which were fitted to this evidence, agree with the votes and run against
     /// the grades, or the other way round. Items with a NaN score are passed over.
     pub(crate) fn reversal(&self, scores: &[f64]) -> Option<Notice> {
+        self.reversal_of_rows(scores, |_| 1.0)
+    }
+
+    /// The same, where each observation stands for some number of rows.
+    pub(super) fn reversal_of_rows(
+        &self,
+        scores: &[f64],
+        rows: impl Fn(&Observed) -> f64,
+    ) -> Option<Notice> {
         /// Chance alone goes this far below zero less than once in a hundred times.
         const CLEARLY_NEGATIVE: f64 = -2.5;
 
         let (with_grades, with_votes) =
-            (self.agreement_with_grades(scores), self.agreement_with_votes(scores));
+            (self.agreement_with_grades(scores, rows), self.agreement_with_votes(scores));
         (with_grades.min(with_votes) < CLEARLY_NEGATIVE && with_grades * with_votes < 0.0).then(|| {
             Notice::warning(
                 "the votes run against the grades. A vote goes to the item with the higher grade: \
@@ -49,15 +70,16 @@ impl Evidence {
     }
 
     /// The t statistic of the correlation between the scores and the grades.
-    fn agreement_with_grades(&self, scores: &[f64]) -> f64 {
-        let points = self.observed.iter().map(|one| (scores[one.item as usize], one.span.middle()));
-        let points = points.filter(|(score, _)| !score.is_nan());
-        let count = points.clone().count() as f64;
-        let (x_mean, y_mean) =
-            points.clone().fold((0.0, 0.0), |(a, b), (x, y)| (a + x / count, b + y / count));
-        let centred = points.map(|(x, y)| (x - x_mean, y - y_mean));
-        let [xx, xy, yy] =
-            centred.fold([0.0; 3], |[xx, xy, yy], (x, y)| [xx + x * x, xy + x * y, yy + y * y]);
+    fn agreement_with_grades(&self, scores: &[f64], rows: impl Fn(&Observed) -> f64) -> f64 {
+        let point = |one: &Observed| (rows(one), scores[one.item as usize], one.span.middle());
+        let points = self.observed.iter().map(&point).filter(|(_, score, _)| !score.is_nan());
+        let [count, x_sum, y_sum] = points
+            .clone()
+            .fold([0.0; 3], |sums, (rows, x, y)| sums.merged([rows, rows * x, rows * y]));
+        let [xx, xy, yy] = points.fold([0.0; 3], |sums, (rows, x, y)| {
+            let (x, y) = (x - x_sum / count, y - y_sum / count);
+            sums.merged([rows * x * x, rows * x * y, rows * y * y])
+        });
         xy * ((count - 2.0) / (xx * yy - xy * xy).max(f64::MIN_POSITIVE)).sqrt()
     }
 

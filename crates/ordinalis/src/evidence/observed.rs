@@ -2,10 +2,12 @@
 
 use std::borrow::Cow;
 
+use serde::{Deserialize, Serialize};
+
 use crate::data::{MISSING, Span};
 
 /// One grade, or interval of grades, that was given to an item.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub(crate) struct Observed {
     pub(crate) item: u32,
     pub(crate) span: Span,
@@ -85,9 +87,22 @@ pub(super) fn estimable(observed: &[Observed], grades: usize) -> (Cow<'_, [Obser
         anchored.extend(chosen.map(|one| Observed { span: Span::exact(grade), weight, ..**one }));
     }
     anchored.sort_by_key(|one| one.item);
-    let compact = |grade| present.partition_point(|&other| other < grade) as u16;
-    for one in &mut anchored {
-        one.span = Span { low: compact(one.span.low), high: compact(one.span.high) };
-    }
+    compact(&mut anchored, &present);
     (anchored.into(), present)
+}
+
+/// Moves observations to the scale of the `present` grades.
+pub(super) fn compact(observed: &mut [Observed], present: &[u16]) {
+    let place = |grade| present.partition_point(|&other| other < grade) as u16;
+    for one in observed {
+        one.span = Span { low: place(one.span.low), high: place(one.span.high) };
+    }
+}
+
+/// Multiplies each weight by its grade's factor. An interval takes the mean factor of its grades.
+pub(crate) fn weigh_grades(observed: &mut [Observed], factors: &[f64]) {
+    for one in observed {
+        let own = &factors[one.span.low.into()..=one.span.high.into()];
+        one.weight *= own.iter().sum::<f64>() / own.len() as f64;
+    }
 }

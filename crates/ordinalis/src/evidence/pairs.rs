@@ -1,8 +1,10 @@
 //! Votes by column, as the vector kernels read them.
 
+use serde::{Deserialize, Serialize};
+
 use crate::data::{Incidence, MISSING, Vote};
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Pairs {
     pub(crate) left: Vec<u32>,
     pub(crate) right: Vec<u32>,
@@ -69,40 +71,5 @@ impl Pairs {
     #[inline(always)]
     pub(crate) fn reliability_of(&self, pair: usize) -> f64 {
         if self.reliability.is_empty() { 1.0 } else { self.reliability[self.rater[pair] as usize] }
-    }
-
-    /// Whether the sides look drawn at random, or swapped on purpose.
-    ///
-    /// Tables often have the winner, the baseline or the lower id on the left. A position bias would
-    /// then swallow real differences, so it takes both sides winning, and either pairs that were shown
-    /// both ways or a log of raters' votes in which no item keeps to one side.
-    pub(super) fn look_shuffled(&self, items: usize) -> bool {
-        const FEWEST_VOTES: f64 = 20.0;
-
-        let [left, right] = [0, 1].map(|side| self.counts[side].iter().sum::<f64>());
-        if left + right < FEWEST_VOTES || left.min(right) <= 0.1 * (left + right) {
-            return false;
-        }
-        // By other item: the last item that met it from the left, and from the right.
-        let mut met = vec![[usize::MAX; 2]; items];
-        let (mut ends, mut both_ways, mut voted, mut one_sided, mut chances) = (0, 0, 0, 0.0, 0.0);
-        for item in 0..items {
-            let mut sides = [0.0f64; 2];
-            for edge in self.incidence.of(item) {
-                let (met, side) = (&mut met[edge.other as usize], usize::from(edge.is_from_left()));
-                if std::mem::replace(&mut met[side], item) != item {
-                    sides[side] += 1.0;
-                    ends += 1;
-                    both_ways += 2 * usize::from(met[1 - side] == item);
-                }
-            }
-            let count = sides[0] + sides[1];
-            voted += usize::from(count > 0.0);
-            // Their ratio is the correlation between the sides that one item takes in two pairs.
-            one_sided += (sides[0] - sides[1]).powi(2) - count;
-            chances += count * (count - 1.0);
-        }
-        let mixed = ends >= 4 * voted && one_sided < 0.1 * chances;
-        5 * both_ways >= ends || (mixed && !self.rater.is_empty())
     }
 }

@@ -11,23 +11,22 @@ use crate::num::newton::{Curve, Objective, Search, Stop};
 use crate::progress::Progress;
 
 /// For each item, the loss's slope by its score and a curvature that is never negative.
-pub(crate) struct Slopes<'a> {
-    likelihood: &'a Likelihood<'a>,
+#[derive(Default)]
+pub(crate) struct Slopes {
     pub(crate) by_item: Vec<[f32; 2]>,
     by_pair: Vec<[f32; 2]>,
 }
 
-impl<'a> Slopes<'a> {
-    pub(crate) fn new(likelihood: &'a Likelihood<'a>, items: usize) -> Self {
-        Self {
-            likelihood,
-            by_item: vec![[0.0; 2]; items],
-            by_pair: vec![[0.0; 2]; likelihood.pairs.len()],
-        }
-    }
-
-    pub(crate) fn update(&mut self, scores: &[f64], parameters: &Parameters) {
-        let Likelihood { observed, pairs, .. } = self.likelihood;
+impl Slopes {
+    pub(crate) fn update(
+        &mut self,
+        likelihood: &Likelihood,
+        scores: &[f64],
+        parameters: &Parameters,
+    ) {
+        let Likelihood { observed, pairs, .. } = likelihood;
+        self.by_item.resize(scores.len(), [0.0; 2]);
+        self.by_pair.resize(pairs.len(), [0.0; 2]);
         vote_terms::slopes(pairs, scores, parameters.votes, &mut self.by_pair);
         let bounds = padded(&parameters.thresholds);
         self.by_item.par_chunks_mut(CHUNK).enumerate().for_each(|(chunk, slopes)| {

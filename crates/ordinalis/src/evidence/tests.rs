@@ -164,8 +164,8 @@ fn the_cheap_slopes_are_the_exact_ones() {
     let evidence = mixed_evidence();
     let likelihood = Likelihood::new(&evidence, VoteSettings::default());
     let (_, gradient, _) = dense(&likelihood, &[&SCORES[..], &PACKED].concat());
-    let mut slopes = Slopes::new(&likelihood, SCORES.len());
-    slopes.update(&SCORES, &likelihood.unpack(&PACKED));
+    let mut slopes = Slopes::default();
+    slopes.update(&likelihood, &SCORES, &likelihood.unpack(&PACKED));
     for ([slope, curvature], exact) in slopes.by_item.into_iter().zip(gradient) {
         assert_relative_eq!(f64::from(slope), exact, epsilon = 1e-6);
         assert!(curvature > 0.0);

@@ -1,27 +1,34 @@
 //! Every item's score while trees or a network learn it, and the derivatives that they follow.
 
+use super::Calibration;
 use super::link::ScoreLink;
-use super::{Calibration, Task};
 use crate::error::Result;
-use crate::evidence::{Likelihood, Parameters, Slopes, VoteSettings};
+use crate::evidence::{Evidence, Likelihood, Parameters, Slopes, VoteSettings};
 use crate::progress::Progress;
 
 pub(super) struct Descent<'a> {
     pub(super) scores: Vec<f64>,
     likelihood: &'a Likelihood<'a>,
     parameters: Parameters,
-    slopes: Slopes<'a>,
+    slopes: Slopes,
 }
 
 impl<'a> Descent<'a> {
     pub(super) fn new(likelihood: &'a Likelihood<'a>, items: usize) -> Self {
-        let (parameters, slopes) = (likelihood.initial(), Slopes::new(likelihood, items));
-        Self { scores: vec![0.0; items], likelihood, parameters, slopes }
+        Self::at(likelihood, vec![0.0; items], likelihood.initial())
+    }
+
+    pub(super) fn at(
+        likelihood: &'a Likelihood<'a>,
+        scores: Vec<f64>,
+        parameters: Parameters,
+    ) -> Self {
+        Self { scores, likelihood, parameters, slopes: Slopes::default() }
     }
 
     /// Each item's score, and the loss's slope and curvature there.
     pub(super) fn slopes(&mut self) -> (&[f64], &[[f32; 2]]) {
-        self.slopes.update(&self.scores, &self.parameters);
+        self.slopes.update(self.likelihood, &self.scores, &self.parameters);
         (&self.scores, &self.slopes.by_item)
     }
 
@@ -37,10 +44,10 @@ impl<'a> Descent<'a> {
     /// sharpness takes up what the scores lack in size, and the grades must set that size here.
     pub(super) fn finish(
         mut self,
-        task: &Task,
+        evidence: &Evidence,
         settings: VoteSettings,
+        progress: &Progress,
     ) -> Result<(f64, ScoreLink)> {
-        let (evidence, progress) = (task.evidence, task.progress);
         self.refit(20, progress)?;
         let Parameters { thresholds, mut votes } = self.parameters;
         let (mut stretch, mut cumulative) = (1.0, self.likelihood.cumulative(thresholds));

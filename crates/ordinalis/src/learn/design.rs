@@ -11,6 +11,7 @@ use crate::data::{Feature, Features, MISSING};
 use crate::num::{Matrix, dot, prefetch, vectorized};
 
 /// Some features seen through an encoding.
+#[derive(Clone)]
 pub(crate) struct Design<'a> {
     encoding: &'a Encoding,
     features: &'a Features<'a>,

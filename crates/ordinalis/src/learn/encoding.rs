@@ -1,12 +1,10 @@
 //! How features become standardised numeric terms: what [`Design`](super::design::Design) applies.
 
-use std::ops::Range;
-
 use serde::{Deserialize, Serialize};
 
-use crate::data::{Feature, FeatureKind, Features, MISSING, Numbers, Schema};
+use super::profile::Profile;
+use crate::data::{FeatureKind, Features, Schema};
 use crate::error::{Error, Result, ensure_intact};
-use crate::num::reduce_chunks;
 
 /// The most terms that a dense learner takes: the linear fit holds their square several times.
 const MAX_TERMS: usize = 10_000;
@@ -57,43 +55,32 @@ impl Encoding {
         weights: &[f64],
         kept: Levels,
     ) -> Result<Self> {
-        let total: f64 = weights.iter().sum();
+        Self::of_profiles(&Profile::of_each(features, weights), schema, kept)
+    }
+
+    pub(crate) fn of_profiles(profiles: &[Profile], schema: &Schema, kept: Levels) -> Result<Self> {
         let mut terms = Vec::new();
-        for ((feature, column), moments) in
-            features.columns.iter().enumerate().zip(moments(features, weights))
-        {
+        for (feature, profile) in profiles.iter().enumerate() {
+            let Profile { present, missing, levels, .. } = profile;
             let indicator = |part, share| Term { feature, part, centre: share, scale: 1.0 };
-            let missing =
-                match column {
-                    Feature::Number(_) => {
-                        let (centre, spread) = moments.mean_and_spread();
-                        terms.extend((spread > 0.0).then(|| Term {
-                            feature,
-                            part: Part::Value,
-                            centre,
-                            scale: 1.0 / spread,
-                        }));
-                        moments.missing
-                    }
-                    Feature::Category { codes, levels } => {
-                        let mut mass = vec![0.0; levels + 1];
-                        for (&code, weight) in codes.iter().zip(weights) {
-                            mass[if code == MISSING { *levels } else { code as usize }] += weight;
-                        }
-                        let present: f64 = mass[..*levels].iter().sum();
-                        let varying = (0..*levels)
-                            .filter(|&level| mass[level] > 0.0 && mass[level] < present);
-                        let chosen = varying.skip(usize::from(kept == Levels::AllButFirst));
-                        terms.extend(chosen.map(|level| {
-                            indicator(Part::Level(level as u32), mass[level] / present)
-                        }));
-                        mass[*levels]
-                    }
-                    Feature::Sparse(_) => 0.0,
-                };
-            if missing > 0.0 && missing < total * (1.0 - 1e-12) {
-                terms.push(indicator(Part::Missing, missing / total));
+            let (centre, spread) = profile.mean_and_spread();
+            terms.extend((spread > 0.0).then(|| Term {
+                feature,
+                part: Part::Value,
+                centre,
+                scale: 1.0 / spread,
+            }));
+            let used: Vec<_> = (0..).zip(levels).filter(|(_, mass)| **mass > 0.0).collect();
+            if used.len() > 1 {
+                let chosen = used.into_iter().skip(usize::from(kept == Levels::AllButFirst));
+                terms.extend(
+                    chosen.map(|(level, mass)| indicator(Part::Level(level), mass / present)),
+                );
             }
+            let share = missing / (present + missing);
+            terms.extend(
+                (share > 0.0 && share < 1.0 - 1e-12).then(|| indicator(Part::Missing, share)),
+            );
         }
         if terms.len() > MAX_TERMS {
             let widest = schema
@@ -112,6 +99,11 @@ impl Encoding {
             )));
         }
         Ok(Self { terms })
+    }
+
+    /// The features that have missing cells.
+    pub(crate) fn gaps(&self) -> impl Iterator<Item = usize> {
+        self.terms.iter().filter(|term| term.part == Part::Missing).map(|term| term.feature)
     }
 
     pub(crate) fn validate(&self, schema: &Schema) -> Result<()> {
@@ -141,73 +133,4 @@ impl Term {
             Part::Missing => format!("{} (missing)", field.name),
         }
     }
-}
-
-/// Weighted sums of one column's distances from one of its values, which loses no digits to a
-/// large mean and gives a constant column a spread of exactly zero.
-#[derive(Clone, Copy, Default)]
-struct Moments {
-    origin: f64,
-    present: f64,
-    missing: f64,
-    first: f64,
-    second: f64,
-}
-
-impl Moments {
-    fn add_rows(&mut self, numbers: &Numbers, rows: Range<usize>, weights: &[f64]) {
-        for (row, &weight) in rows.clone().zip(&weights[rows]) {
-            let distance = numbers.get(row) - self.origin;
-            if distance.is_nan() {
-                self.missing += weight;
-            } else {
-                self.present += weight;
-                self.first += weight * distance;
-                self.second += weight * distance * distance;
-            }
-        }
-    }
-
-    fn merge(self, other: Self) -> Self {
-        Self {
-            origin: self.origin,
-            present: self.present + other.present,
-            missing: self.missing + other.missing,
-            first: self.first + other.first,
-            second: self.second + other.second,
-        }
-    }
-
-    fn mean_and_spread(self) -> (f64, f64) {
-        let mean = self.first / self.present;
-        (self.origin + mean, (self.second / self.present - mean * mean).sqrt())
-    }
-}
-
-/// The moments of every feature; zeros for categories.
-fn moments(features: &Features, weights: &[f64]) -> Vec<Moments> {
-    let start = |feature: &Feature| match feature {
-        Feature::Number(numbers) => {
-            let counted = numbers
-                .iter()
-                .zip(weights)
-                .find(|(value, weight)| !value.is_nan() && **weight > 0.0);
-            Moments { origin: counted.map_or(0.0, |(value, _)| value), ..Moments::default() }
-        }
-        Feature::Category { .. } | Feature::Sparse(_) => Moments::default(),
-    };
-    let empty: Vec<Moments> = features.columns.iter().map(start).collect();
-    // Short chunks, so that the columns of a row-major matrix find their rows in the cache.
-    let of_rows = |rows: Range<usize>| {
-        let mut moments = empty.clone();
-        for (moments, feature) in moments.iter_mut().zip(&features.columns) {
-            if let Feature::Number(numbers) = feature {
-                moments.add_rows(numbers, rows.clone(), weights);
-            }
-        }
-        moments
-    };
-    reduce_chunks(0..features.rows, 128, &of_rows, &|a, b| {
-        a.into_iter().zip(b).map(|(a, b)| a.merge(b)).collect()
-    })
 }

@@ -3,12 +3,37 @@
 use rand::SeedableRng;
 use rand::seq::SliceRandom;
 use rand_chacha::ChaCha8Rng;
+use serde::{Deserialize, Serialize};
 
-use crate::evidence::Evidence;
+use crate::evidence::{Evidence, Tally};
+use crate::num::scrambled;
 
 /// The fold of an item that no fit holds out.
 const NEVER: u8 = u8::MAX;
 
+/// Into how many parts the items are dealt, and how many of those are folds.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub(crate) struct Deal {
+    parts: usize,
+    pub(crate) count: usize,
+}
+
+impl Deal {
+    /// For early stopping. Every item of a small table is held out once, so none is wasted; a
+    /// large table needs only as many folds as hold out enough items to judge by.
+    pub(crate) fn for_stopping(tally: &Tally) -> Self {
+        const ENOUGH: usize = 10_000;
+
+        let judges = if tally.graded > 0 { tally.graded } else { tally.items };
+        let usual = if tally.items < 3000 { 8 } else { 5 };
+        // A pair is judged only if both of its items are held out, so votes need wide folds.
+        let most = if tally.pairs > 0 { 10 } else { 100 };
+        let parts = (judges / (ENOUGH / 2)).clamp(usual, most.max(usual));
+        Self { parts, count: (parts * ENOUGH / judges).clamp(1, parts) }
+    }
+}
+
+#[derive(Serialize, Deserialize)]
 pub(crate) struct Folds {
     fold_of: Vec<u8>,
     count: usize,
@@ -33,18 +58,18 @@ impl Folds {
         Self { fold_of, count }
     }
 
-    /// Folds for early stopping. Every item of a small table is held out once, so none is wasted; a
-    /// large table needs only as many folds as hold out enough items to judge by.
     pub(crate) fn for_stopping(evidence: &Evidence, seed: u64) -> Self {
-        const ENOUGH: usize = 10_000;
+        let Deal { parts, count } = Deal::for_stopping(&evidence.tally());
+        Self::new(evidence, parts, count, seed)
+    }
 
-        let tally = evidence.tally();
-        let judges = if tally.graded > 0 { tally.graded } else { tally.items };
-        let usual = if tally.items < 3000 { 8 } else { 5 };
-        // A pair is judged only if both of its items are held out, so votes need wide folds.
-        let most = if evidence.has_votes() { 10 } else { 100 };
-        let parts = (judges / (ENOUGH / 2)).clamp(usual, most.max(usual));
-        Self::new(evidence, parts, (parts * ENOUGH / judges).clamp(1, parts), seed)
+    /// Deals items by their numbers alone, so that all copies of an item land in one fold.
+    pub(crate) fn by_number(numbers: &[u32], Deal { parts, count }: Deal, key: u32) -> Self {
+        let fold = |&number: &u32| {
+            let part = (u64::from(scrambled(number, key)) * parts as u64) >> 32;
+            if part < count as u64 { part as u8 } else { NEVER }
+        };
+        Self { fold_of: numbers.iter().map(fold).collect(), count }
     }
 
     pub(crate) fn count(&self) -> usize {

@@ -12,6 +12,7 @@ mod forecast;
 mod frank_hall;
 mod graded_rows;
 mod held_out;
+mod judge;
 pub(crate) mod latent;
 mod linear;
 mod link;
@@ -19,6 +20,7 @@ mod margin;
 mod multiclass;
 mod neighbors;
 mod net;
+mod profile;
 mod regression;
 mod stopping;
 mod weighted_sum;
@@ -28,16 +30,17 @@ use serde::{Deserialize, Serialize};
 use auto::AutoModel;
 pub use auto::AutoSettings;
 use boost::BoostModel;
-pub use boost::BoostSettings;
+pub(crate) use boost::Spreads;
+pub use boost::{BoostSettings, Piece};
 pub(crate) use calibrate::Calibration;
 pub(crate) use forecast::{Forecast, expected_position};
 use frank_hall::FrankHallModel;
 pub use frank_hall::{FrankHallSettings, Repair};
-pub(crate) use linear::LinearFit;
 pub use linear::{
     ChiSquaredTest, Intervals, LinearModel, LinearSettings, MissingCells, Penalty, Spacing,
     StandardErrors,
 };
+pub(crate) use linear::{LinearFit, Loss, Profiles, Ranking};
 use margin::MarginModel;
 pub use margin::{MarginLoss, MarginSettings, Surrogate};
 use multiclass::MulticlassModel;
@@ -56,6 +59,7 @@ use crate::evidence::Evidence;
 use crate::message::{Notice, quoted};
 use crate::model::Section;
 use crate::progress::Progress;
+use crate::remote::Remote;
 
 /// All that a learner is given.
 #[derive(Clone, Copy)]
@@ -258,6 +262,32 @@ impl Learner {
                 "leave out --pairs, or use a model that can, such as linear",
                 "leave out pairs=, or use a model that can, such as the linear one",
             ))
+    }
+}
+
+impl Learner {
+    pub(crate) fn check_for_cluster(&self) -> Result<()> {
+        match self {
+            Self::Linear(settings) => settings.check_for_cluster(),
+            Self::Boost(_) => Ok(()),
+            _ => Err(Error::setting(format!("a cluster cannot fit the {} model", self.name()))
+                .with_hint("use the linear or the boost model, or fit a sample of the rows without the cluster")),
+        }
+    }
+
+    pub(crate) fn fit_on(
+        &self,
+        remote: &Remote,
+        seed: u64,
+        notices: &mut Vec<Notice>,
+    ) -> Result<Fitted> {
+        match self {
+            Self::Linear(settings) => Ok(Fitted::Linear(settings.fit_on(remote, notices)?.into())),
+            Self::Boost(settings) => {
+                Ok(Fitted::Boost(settings.fit_on(remote, seed, notices)?.into()))
+            }
+            _ => unreachable!("the settings were checked for a cluster"),
+        }
     }
 }
 

@@ -47,21 +47,16 @@ impl TryFrom<Value> for ClassWeight {
 }
 
 impl ClassWeight {
-    /// Multiplies the weights. An interval takes the mean factor of its grades.
-    pub(super) fn apply(&self, observed: &mut [Observed], scale: Option<&Scale>) -> Result<()> {
+    /// Each grade's factor.
+    pub(super) fn factors(&self, observed: &[Observed], scale: Option<&Scale>) -> Result<Vec<f64>> {
         let scale = scale.ok_or_else(|| {
             Error::setting("class_weight weighs grades, and there are only votes")
                 .with_hint("grade a few items, or leave it out")
         })?;
-        let factors = match self {
-            Self::Balanced => balancing(observed, scale.len()),
-            Self::ByLabel(given) => by_position(given, scale)?,
-        };
-        for one in observed {
-            let own = &factors[one.span.low.into()..=one.span.high.into()];
-            one.weight *= own.iter().sum::<f64>() / own.len() as f64;
+        match self {
+            Self::Balanced => Ok(balancing(observed, scale.len())),
+            Self::ByLabel(given) => by_position(given, scale),
         }
-        Ok(())
     }
 }
 

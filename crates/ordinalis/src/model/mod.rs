@@ -3,6 +3,7 @@
 mod class_weight;
 mod contributions;
 mod file;
+mod on_cluster;
 mod predictions;
 mod settings;
 mod summary;
@@ -24,7 +25,7 @@ use crate::data::{Dataset, FeatureKind, Features, Scale, Schema, Table};
 use crate::decide::{CutPoints, Decide, decide};
 use crate::error::Result;
 use crate::eval::tuned_cut_points;
-use crate::evidence::{Evidence, Tally};
+use crate::evidence::{Evidence, Tally, weigh_grades};
 use crate::learn::{Fitted, Forecast, LinearModel, Task};
 use crate::message::Notice;
 use crate::progress::Progress;
@@ -72,7 +73,9 @@ impl Model {
             raters = fit_raters(data, &features, &mut evidence, settings.seed, progress)?;
             notices.extend(RaterTable(&raters).notices());
         }
-        settings.settle(&mut evidence.observed, scale.as_ref())?;
+        if let Some(factors) = settings.settle(&evidence.observed, scale.as_ref())? {
+            weigh_grades(&mut evidence.observed, &factors);
+        }
         let task = Task {
             schema: &schema,
             features: &features,

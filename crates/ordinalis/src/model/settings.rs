@@ -135,10 +135,14 @@ impl Settings {
         Ok((schema, columns.fit_only))
     }
 
-    /// Checks the settings that depend on the scale, and applies the class weights.
-    pub(super) fn settle(&self, observed: &mut [Observed], scale: Option<&Scale>) -> Result<()> {
+    /// Checks the settings that depend on the scale, and gives each grade's class weight if there are any.
+    pub(super) fn settle(
+        &self,
+        observed: &[Observed],
+        scale: Option<&Scale>,
+    ) -> Result<Option<Vec<f64>>> {
         self.decide.iter().try_for_each(|rule| rule.check(scale))?;
-        self.class_weight.iter().try_for_each(|weight| weight.apply(observed, scale))
+        self.class_weight.as_ref().map(|weight| weight.factors(observed, scale)).transpose()
     }
 
     fn to_map(&self) -> Map<String, Value> {

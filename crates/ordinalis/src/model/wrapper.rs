@@ -7,7 +7,7 @@ use crate::data::{Dataset, Scale};
 use crate::decide::{CutPoints, Decide, HeldOut, decide};
 use crate::error::{Error, Result, damaged_model};
 use crate::eval::inner_folds;
-use crate::evidence::{Evidence, Observed};
+use crate::evidence::{Evidence, Observed, weigh_grades};
 use crate::learn::{Calibration, Forecast, Learner, Repair, expected_position, rounded};
 use crate::message::Notice;
 use crate::progress::Progress;
@@ -47,7 +47,9 @@ impl Lesson {
         settings.learner.ensure_usable(&evidence)?;
         let grades = data.grades.as_ref().ok_or_else(|| Error::data("there are no grades"))?;
         let mut weighted = evidence.observed.clone();
-        settings.settle(&mut weighted, Some(grades.scale()))?;
+        if let Some(factors) = settings.settle(&weighted, Some(grades.scale()))? {
+            weigh_grades(&mut weighted, &factors);
+        }
         Ok(Self { settings, scale: grades.scale().clone(), evidence, weighted })
     }
 

@@ -1,6 +1,8 @@
 //! Newton's method with step halving. It sees sums over the data, never the data.
 
-use super::{Cholesky, Symmetric, dot};
+use serde::{Deserialize, Serialize};
+
+use super::{Cholesky, Symmetric, dot, merge_fields};
 use crate::error::Result;
 use crate::progress::Progress;
 
@@ -14,11 +16,13 @@ pub(crate) trait Objective {
 }
 
 /// The first and second derivatives at one point.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Curve {
     pub(crate) gradient: Vec<f64>,
     pub(crate) hessian: Symmetric,
 }
+
+merge_fields!(Curve: gradient, hessian);
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Outcome {

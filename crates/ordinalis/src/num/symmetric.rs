@@ -5,7 +5,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{add_scaled, dot, vectorized};
+use super::{Merge, add_scaled, add_to, dot, vectorized};
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(into = "Vec<Vec<f64>>", try_from = "Vec<Vec<f64>>")]
@@ -13,6 +13,21 @@ pub(crate) struct Symmetric {
     values: Vec<f64>,
     /// Where each row's last entry, the diagonal one, is in `values`.
     diagonals: Vec<usize>,
+}
+
+impl Merge for Symmetric {
+    /// The sum's envelope covers both.
+    fn merge(&mut self, other: Self) {
+        let mut sum = Self::default();
+        for row in 0..self.size().min(other.size()) {
+            let mut rows = [self.row(row), other.row(row)];
+            rows.sort_by_key(|entries| entries.len());
+            sum.push_row(rows[1].iter().copied());
+            let first = sum.values.len() - rows[0].len();
+            add_to(&mut sum.values[first..], rows[0]);
+        }
+        *self = sum;
+    }
 }
 
 impl Symmetric {

@@ -46,24 +46,24 @@ struct Candidate {
     held_out: Vec<f64>,
 }
 
-fn blend(task: &Task, judge: &HeldOut, _: &mut Vec<Notice>) -> Result<Tested<AutoModel>> {
-    let trees = boost::on_folds(&BoostSettings::default(), task, judge, &mut Vec::new())?;
+fn blend(task: &Task, held: &HeldOut, _: &mut Vec<Notice>) -> Result<Tested<AutoModel>> {
+    let trees = boost::on_folds(&BoostSettings::default(), task, held, &mut Vec::new())?;
     let mut candidates = vec![Candidate::new(Fitted::Boost(trees.model.into()), trees.held_out)];
     if task.schema.terms() <= MOST_TERMS {
-        let network = net::on_folds(&NetSettings::default(), task, judge)?;
+        let network = net::on_folds(&NetSettings::default(), task, held)?;
         candidates.push(Candidate::new(Fitted::Net(network.model.into()), network.held_out));
-        candidates.push(linear_candidate(task, judge)?);
+        candidates.push(linear_candidate(task, held)?);
     }
-    let shares = shares(&candidates, judge, task)?;
+    let shares = shares(&candidates, held, task)?;
     let mut blended = vec![0.0; candidates[0].held_out.len()];
     for (candidate, &share) in candidates.iter().zip(&shares) {
         add_scaled(&mut blended, share, &candidate.held_out);
     }
     let loss = |scores: &[f64]| {
-        Ok(Some(judge.try_scores(scores, None, task.progress)?.loss())
+        Ok(Some(held.judge.try_scores(scores, None, task.progress)?.loss())
             .filter(|loss| loss.is_finite()))
     };
-    let (slope, link) = judge.calibrate(&blended, task.progress)?;
+    let (slope, link) = held.judge.calibrate(&blended, task.progress)?;
     let mut blend = Blend {
         offset: 0.0,
         link,
@@ -96,8 +96,8 @@ impl Candidate {
 }
 
 /// The linear model on every item, judged by its fits to each fold.
-fn linear_candidate(task: &Task, judge: &HeldOut) -> Result<Candidate> {
-    task.progress.begin("linear fits", Some(judge.folds.count() + 1));
+fn linear_candidate(task: &Task, held: &HeldOut) -> Result<Candidate> {
+    task.progress.begin("linear fits", Some(held.folds.count() + 1));
     let fit = |learner: &Learner, evidence| {
         let progress = &task.progress.nested();
         let fitted = learner.fit(&Task { evidence, progress, ..*task }, &mut Vec::new())?;
@@ -106,17 +106,17 @@ fn linear_candidate(task: &Task, judge: &HeldOut) -> Result<Candidate> {
     };
     let (fitted, scores) = fit(&linear(), task.evidence)?;
     let Fitted::Linear(whole) = &fitted else { unreachable!("the learner was linear") };
-    let (settled, by_fold) = (whole.settled().into(), judge.folds.training(task.evidence));
+    let (settled, by_fold) = (whole.settled().into(), held.folds.training(task.evidence));
     let by_fold: Vec<_> =
         by_fold.par_iter().map(|evidence| Ok(fit(&settled, evidence)?.1)).collect::<Result<_>>()?;
     let held_out =
-        Pooled::new(&by_fold.iter().map(Vec::as_slice).collect::<Vec<_>>(), judge).held_out;
+        Pooled::new(&by_fold.iter().map(Vec::as_slice).collect::<Vec<_>>(), held).held_out;
     Ok(Candidate { fitted, standard: Standard::of(&scores), held_out })
 }
 
 /// The shares, none negative, under which the held-out evidence is likeliest. They sum to one, or to
 /// zero if no learner found anything.
-fn shares(candidates: &[Candidate], judge: &HeldOut, task: &Task) -> Result<Vec<f64>> {
+fn shares(candidates: &[Candidate], held: &HeldOut, task: &Task) -> Result<Vec<f64>> {
     /// The scores are much alike, so a ridge pulls the shares towards equal ones.
     const RIDGE: f64 = 1.0;
 
@@ -124,7 +124,7 @@ fn shares(candidates: &[Candidate], judge: &HeldOut, task: &Task) -> Result<Vec<
     let mut kept: Vec<usize> = (0..candidates.len()).collect();
     while !kept.is_empty() {
         let columns: Vec<_> = kept.iter().map(|&index| &candidates[index].held_out[..]).collect();
-        let weights = judge.regress(&columns, RIDGE, None, task.progress)?.weights;
+        let weights = held.judge.regress(&columns, RIDGE, None, task.progress)?.weights;
         let total: f64 = weights.iter().map(|weight| weight.abs()).sum();
         let weakest = (0..kept.len())
             .min_by(|&a, &b| weights[a].total_cmp(&weights[b]))

@@ -4,16 +4,21 @@
 
 use std::ops::{Add, AddAssign, Sub};
 
+use bytemuck::{Pod, Zeroable};
+use serde::{Deserialize, Serialize};
+
 use super::bins::Column;
 use super::page::{GROUP, Page};
-use crate::num::{prefetch, reduce_chunks, vectorized};
+use crate::num::{Merge, prefetch, reduce_chunks, vectorized};
+use crate::remote::as_bytes;
 
 /// A slope in the high half and a curvature in the low half, so that one addition sums both.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Pod, Zeroable)]
+#[repr(transparent)]
 pub(super) struct Sums(i64);
 
 /// What one step of each half of [`Sums`] is worth, in one round.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub(super) struct Units {
     pub(super) slope: f32,
     pub(super) curvature: f32,
@@ -59,22 +64,20 @@ impl Sub for Sums {
 }
 
 impl Units {
-    /// The finest units in which the sum of all rows, and so of any of them, fits.
-    pub(super) fn of(slopes: &[[f32; 2]]) -> Self {
+    /// The finest units in which rows with these [`totals`], and so any of them, can be summed.
+    pub(super) fn holding([size, curvature, square]: [f64; 3]) -> Self {
         /// Half the range, since rounding can double a sum of small values.
         const STEPS: f64 = 0.99 * (1 << 30) as f64;
 
-        let of_rows = |rows| {
-            vectorized(
-                #[inline(always)]
-                || totals(&slopes[rows]),
-            )
-        };
-        let add = |a: [f64; 3], b: [f64; 3]| std::array::from_fn(|index| a[index] + b[index]);
-        let [size, curvature, square] = reduce_chunks(0..slopes.len(), Page::ROWS, &of_rows, &add);
         let unit = |total: f64| ((total / STEPS) as f32).max(1e-30);
         let noise = (square / curvature.max(f64::MIN_POSITIVE)) as f32;
         Self { slope: unit(size), curvature: unit(curvature), noise }
+    }
+
+    /// Whether these units hold what the `finest` do, and lose little precision.
+    pub(super) fn can_replace(self, finest: Self) -> bool {
+        let suits = |unit: f32, least: f32| (least..=4.0 * least).contains(&unit);
+        suits(self.slope, finest.slope) && suits(self.curvature, finest.curvature)
     }
 
     #[inline(always)]
@@ -91,8 +94,18 @@ impl Units {
 }
 
 /// The sums of the slopes' sizes, of the curvatures and of the squared slopes.
+pub(super) fn totals(slopes: &[[f32; 2]]) -> [f64; 3] {
+    let of_rows = |rows| {
+        vectorized(
+            #[inline(always)]
+            || totals_in_lanes(&slopes[rows]),
+        )
+    };
+    reduce_chunks(0..slopes.len(), Page::ROWS, &of_rows, &Merge::merged)
+}
+
 #[inline(always)]
-fn totals(slopes: &[[f32; 2]]) -> [f64; 3] {
+fn totals_in_lanes(slopes: &[[f32; 2]]) -> [f64; 3] {
     let mut lanes = [[0.0; 8]; 3];
     let mut add = |slopes: &[[f32; 2]]| {
         for (lane, one) in (0..8).zip(slopes) {
@@ -111,8 +124,14 @@ fn totals(slopes: &[[f32; 2]]) -> [f64; 3] {
 }
 
 /// For one column after another, and each of its bins, the sums of the rows in that bin or a lower one.
-#[derive(Clone)]
-pub(super) struct Histogram(Vec<Sums>);
+#[derive(Clone, Serialize, Deserialize)]
+pub(super) struct Histogram(#[serde(with = "as_bytes")] Vec<Sums>);
+
+impl Merge for Histogram {
+    fn merge(&mut self, other: Self) {
+        self.combine(&other, Add::add);
+    }
+}
 
 impl Histogram {
     pub(super) fn new(columns: &[Column]) -> Self {

@@ -1,22 +1,28 @@
 //! A run of binned rows that is short enough for the processor's cache.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
 
 use super::bins::Column;
 use crate::data::Features;
+use crate::remote::as_bytes;
 
 /// The rows that pass through a tree together, as one vector of bytes.
 pub(super) const BLOCK: usize = 64;
 /// The columns whose histograms are summed together, which just fill the first-level cache.
 pub(super) const GROUP: usize = 8;
 
+#[derive(Serialize, Deserialize)]
 pub(super) struct Page {
     pub(super) rows: usize,
     /// One column after another, each padded to whole blocks: for testing one column of many rows.
+    #[serde(with = "as_bytes")]
     by_column: Vec<[u8; BLOCK]>,
     /// One row after another, each padded to whole groups: for histograms. Empty in prediction.
+    #[serde(with = "as_bytes")]
     pub(super) by_row: Vec<[u8; GROUP]>,
 }
 
@@ -38,7 +44,7 @@ impl Page {
     }
 
     /// Every row, in both layouts.
-    pub(super) fn for_training(columns: &[Column], features: &Features) -> Vec<Self> {
+    pub(super) fn for_training(columns: &[Column], features: &Features) -> Vec<Arc<Self>> {
         let groups = columns.len().div_ceil(GROUP);
         let page = |first: usize| {
             let page = Self::new(columns, features, first..features.rows.min(first + Self::ROWS));
@@ -48,7 +54,7 @@ impl Page {
                     row.as_flattened_mut()[column] = bin;
                 }
             }
-            Self { by_row, ..page }
+            Arc::new(Self { by_row, ..page })
         };
         (0..features.rows).into_par_iter().step_by(Self::ROWS).map(page).collect()
     }

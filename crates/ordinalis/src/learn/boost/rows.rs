@@ -1,38 +1,40 @@
 //! The rows of each leaf of the growing tree. This is all of a tree's work that touches rows.
 
 use std::ops::{Add, Range};
+use std::sync::Arc;
 
 use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
 
 use super::bins::Column;
 use super::histogram::{Histogram, LeafRows, Sums, Tray, Units};
 use super::page::Page;
 use super::tree::Split;
-use crate::num::{keep_awake, vectorized};
+use crate::num::{keep_awake, scrambled, vectorized};
 
-pub(super) struct Rows<'a> {
-    columns: &'a [Column],
+pub(super) struct Rows {
+    columns: Arc<[Column]>,
     /// One for each thread. Sums are exact, so their number changes no result.
-    shares: Vec<Share<'a>>,
+    shares: Vec<Share>,
 }
 
 /// Which rows a tree is grown on.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Serialize, Deserialize)]
 pub(super) struct Sample {
     pub(super) key: u32,
     pub(super) share: f64,
 }
 
 /// The pages of one thread, and its room to work.
-struct Share<'a> {
-    pages: Vec<PageRows<'a>>,
+struct Share {
+    pages: Vec<PageRows>,
     tray: Tray,
     histogram: Histogram,
     spare: Vec<u16>,
 }
 
-struct PageRows<'a> {
-    page: &'a Page,
+struct PageRows {
+    page: Arc<Page>,
     first: usize,
     sums: Vec<Sums>,
     /// Each leaf's rows lie together, in rising order.
@@ -40,38 +42,44 @@ struct PageRows<'a> {
     leaves: Vec<Range<usize>>,
 }
 
-impl<'a> Rows<'a> {
-    pub(super) fn new(columns: &'a [Column], pages: &'a [Page], threads: usize) -> Self {
-        let count = threads.clamp(1, pages.len().div_ceil(2));
+impl Rows {
+    pub(super) fn new(columns: Arc<[Column]>, pages: &[Arc<Page>], threads: usize) -> Self {
+        let count = threads.min(pages.len().div_ceil(2)).max(1);
         let share = |index: usize| Share {
             pages: (index * pages.len() / count..(index + 1) * pages.len() / count)
-                .map(|page| PageRows::new(&pages[page], page * Page::ROWS))
+                .map(|page| PageRows::new(Arc::clone(&pages[page]), page * Page::ROWS))
                 .collect(),
-            tray: Tray::new(columns),
-            histogram: Histogram::new(columns),
-            spare: vec![0; pages[0].rows],
+            tray: Tray::new(&columns),
+            histogram: Histogram::new(&columns),
+            spare: vec![0; pages.first().map_or(0, |page| page.rows)],
         };
-        Self { columns, shares: (0..count).map(share).collect() }
+        Self { shares: (0..count).map(share).collect(), columns }
     }
 
-    /// Puts a sample of the rows into leaf 0, and writes its histogram.
+    /// Puts a sample of the rows into leaf 0, and writes its histogram if that is asked for.
     pub(super) fn start(
         &mut self,
         slopes: &[[f32; 2]],
         units: Units,
         sample: Sample,
-        root: &mut Histogram,
+        root: Option<&mut Histogram>,
     ) {
         if self.shares.len() > 1 {
             keep_awake();
         }
-        self.change(|page, _| page.start(slopes, units, sample), Some((0, root)));
+        self.change(|page, _| page.start(slopes, units, sample), root.map(|root| (0, root)));
     }
 
     /// Makes a split, and writes the histogram of the leaf that is asked for.
     pub(super) fn split(&mut self, split: &Split, wanted: Option<(usize, &mut Histogram)>) {
         let passes = split.test.mask(&const { every_byte() });
         self.change(|page, spare| page.split(split, &passes, spare), wanted);
+    }
+
+    pub(super) fn histogram(&mut self, leaf: usize) -> Histogram {
+        let mut histogram = Histogram::new(&self.columns);
+        self.change(|_, _| (), Some((leaf, &mut histogram)));
+        histogram
     }
 
     pub(super) fn count(&self, leaf: usize) -> u32 {
@@ -92,7 +100,7 @@ impl<'a> Rows<'a> {
             while let Some(rows) = pages.next() {
                 share.tray.add(rows, pages.peek().copied());
             }
-            share.tray.empty_into(self.columns, &mut share.histogram);
+            share.tray.empty_into(&self.columns, &mut share.histogram);
             Some(&mut share.histogram)
         });
         let whole = parts.reduce_with(|first, second| {
@@ -105,14 +113,18 @@ impl<'a> Rows<'a> {
     }
 }
 
-impl<'a> PageRows<'a> {
-    fn new(page: &'a Page, first: usize) -> Self {
+impl PageRows {
+    fn new(page: Arc<Page>, first: usize) -> Self {
         let (sums, order) = (vec![Sums::default(); page.rows], vec![0; page.rows]);
         Self { page, first, sums, order, leaves: Vec::new() }
     }
 
     fn of_leaf(&self, leaf: usize) -> LeafRows<'_> {
-        LeafRows { page: self.page, sums: &self.sums, rows: &self.order[self.leaves[leaf].clone()] }
+        LeafRows {
+            page: &self.page,
+            sums: &self.sums,
+            rows: &self.order[self.leaves[leaf].clone()],
+        }
     }
 
     fn start(&mut self, slopes: &[[f32; 2]], units: Units, sample: Sample) {
@@ -156,14 +168,12 @@ impl<'a> PageRows<'a> {
 }
 
 impl Sample {
+    pub(super) const ALL: Self = Self { key: 0, share: 1.0 };
+
     /// Decided by a hash of the key and the row, so that no thread depends on another's draws.
     #[inline(always)]
-    fn has(self, row: u32) -> bool {
-        let mut hash = row ^ self.key;
-        for factor in [0x85EB_CA6B, 0xC2B2_AE35] {
-            hash = (hash ^ (hash >> 15)).wrapping_mul(factor);
-        }
-        hash <= (self.share * f64::from(u32::MAX)) as u32
+    pub(super) fn has(self, row: u32) -> bool {
+        scrambled(row, self.key) <= (self.share * f64::from(u32::MAX)) as u32
     }
 }
 

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::bins::{Column, MAX_BINS};
 use super::tree::MAX_LEAVES;
 use super::{BoostModel, fit};
-use crate::data::FeatureKind;
+use crate::data::{FeatureKind, Schema};
 use crate::error::{Error, Result, ensure_setting};
 use crate::evidence::VoteSettings;
 use crate::learn::{Learn, Task};
@@ -90,14 +90,14 @@ impl BoostSettings {
         VoteSettings { sharpness: self.sharpness, lapse: self.lapse }
     }
 
-    pub(super) fn plan(&self, task: &Task, columns: &[Column]) -> Result<Plan> {
+    pub(super) fn plan(&self, schema: &Schema, rows: usize, columns: &[Column]) -> Result<Plan> {
         // Random choices pay where held-out items can tell when to stop, and rows are scarce.
-        let is_small = self.early_stopping && task.features.rows < 50_000;
+        let is_small = self.early_stopping && rows < 50_000;
         let direction = |column: &Column| {
-            let name = &task.schema.fields[column.feature].name;
+            let name = &schema.fields[column.feature].name;
             self.monotone.get(name).map_or(0.0, |&direction| f32::from(direction))
         };
-        self.monotone.keys().try_for_each(|name| ensure_numbers(name, task))?;
+        self.monotone.keys().try_for_each(|name| ensure_numbers(name, schema))?;
         Ok(Plan {
             rounds: self.n_estimators.unwrap_or(if self.early_stopping { 3000 } else { 200 }),
             learning_rate: self.learning_rate.unwrap_or(0.1) as f32,
@@ -113,8 +113,8 @@ impl BoostSettings {
     }
 }
 
-fn ensure_numbers(name: &str, task: &Task) -> Result<()> {
-    let fault = match task.schema.fields.iter().find(|field| field.name == name) {
+fn ensure_numbers(name: &str, schema: &Schema) -> Result<()> {
+    let fault = match schema.fields.iter().find(|field| field.name == name) {
         Some(field) if field.kind == FeatureKind::Number => return Ok(()),
         Some(_) => "holds categories, which have no order",
         None => "is not a feature",

@@ -1,6 +1,8 @@
 //! The tuned path against naive versions of the same steps.
 
 use approx::assert_abs_diff_eq;
+use std::sync::Arc;
+
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
@@ -36,7 +38,7 @@ impl Case {
         Self { values, slopes }
     }
 
-    fn grow(&self, max_leaves: usize, threads: usize) -> (Vec<Column>, Vec<Page>, Tree) {
+    fn grow(&self, max_leaves: usize, threads: usize) -> (Vec<Column>, Vec<Arc<Page>>, Tree) {
         let columns = self.values.iter().map(|values| Feature::Number(Numbers::new(values)));
         let features =
             Features { rows: self.slopes.len(), columns: columns.collect(), matrix: None };
@@ -54,9 +56,9 @@ impl Case {
             split_candidates: None,
             directions: vec![0.0; columns.len()],
         };
-        let rows = Rows::new(&columns, &pages, threads);
-        let tree = Grower::new(&plan, &columns, rows, ChaCha8Rng::seed_from_u64(0))
-            .grow(&self.slopes, &mut vec![0.0; columns.len()]);
+        let mut rows = Rows::new(columns.clone().into(), &pages, threads);
+        let tree = Grower::new(&plan, &columns, ChaCha8Rng::seed_from_u64(0))
+            .grow(&mut rows, &self.slopes);
         (columns, pages, tree.unwrap())
     }
 

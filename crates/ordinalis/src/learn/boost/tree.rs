@@ -63,28 +63,48 @@ fn mark<const N: usize>(mask: &mut [u8; N], bins: &[u8; N], passes: impl Fn(u8) 
 
 impl Tree {
     /// Adds each row's leaf value to its score.
-    ///
-    /// Every row meets every split. That is more tests than a walk from the root, but a whole block
-    /// takes each in a few instructions, with no branch to mispredict.
     pub(super) fn add_to(&self, page: &Page, scores: &mut [f64]) {
         vectorized(
             #[inline(always)]
             || {
                 for (block, scores) in scores.chunks_mut(BLOCK).enumerate() {
-                    let mut leaves = [0u8; BLOCK];
-                    for (index, split) in self.splits.iter().enumerate() {
-                        let mask = split.test.mask(page.block(split.column, block));
-                        let change = split.leaf ^ (index + 1) as u8;
-                        for (leaf, passes) in leaves.iter_mut().zip(mask) {
-                            *leaf ^= passes & if *leaf == split.leaf { change } else { 0 };
-                        }
-                    }
-                    for (score, leaf) in scores.iter_mut().zip(leaves) {
+                    for (score, leaf) in scores.iter_mut().zip(self.leaves(page, block)) {
                         *score += f64::from(self.values[usize::from(leaf)]);
                     }
                 }
             },
         );
+    }
+
+    /// Adds the first `rows` of a page to the counts of their leaves.
+    pub(super) fn count(&self, page: &Page, rows: usize, counts: &mut [usize]) {
+        vectorized(
+            #[inline(always)]
+            || {
+                for (block, first) in (0..rows).step_by(BLOCK).enumerate() {
+                    for &leaf in self.leaves(page, block).iter().take(rows - first) {
+                        counts[usize::from(leaf)] += 1;
+                    }
+                }
+            },
+        );
+    }
+
+    /// The leaf of each row of a block.
+    ///
+    /// Every row meets every split. That is more tests than a walk from the root, but a whole block
+    /// takes each in a few instructions, with no branch to mispredict.
+    #[inline(always)]
+    fn leaves(&self, page: &Page, block: usize) -> [u8; BLOCK] {
+        let mut leaves = [0u8; BLOCK];
+        for (index, split) in self.splits.iter().enumerate() {
+            let mask = split.test.mask(page.block(split.column, block));
+            let change = split.leaf ^ (index + 1) as u8;
+            for (leaf, passes) in leaves.iter_mut().zip(mask) {
+                *leaf ^= passes & if *leaf == split.leaf { change } else { 0 };
+            }
+        }
+        leaves
     }
 
     pub(super) fn scale(&mut self, factor: f64) {

@@ -8,7 +8,7 @@ use super::model::{DenseModel, GroupEffects};
 use super::plan::Plan;
 use super::robust::Errors;
 use super::sample::{Sample, categories, usable};
-use super::solve::{Solution, leading};
+use super::solve::{Solution, Source, leading};
 use super::terms::Terms;
 use super::uncertainty::Uncertainty;
 use super::variant::{MAX_PARAMETERS, Problem, Shape};
@@ -16,55 +16,80 @@ use super::{LinearSettings, Penalty, StandardErrors, plain};
 use crate::error::{Error, Result};
 use crate::evidence::{Family, Likelihood, Parameters};
 use crate::learn::Task;
-use crate::learn::encoding::{Encoding, Levels};
+use crate::learn::encoding::Encoding;
 use crate::message::Notice;
 use crate::num::newton::Outcome;
+
+/// A model or, if its likelihood has no maximum, the cause.
+pub(super) type Attempt = Result<DenseModel, String>;
 
 pub(super) fn fit(
     settings: &LinearSettings,
     table: &Task,
     notices: &mut Vec<Notice>,
 ) -> Result<DenseModel> {
-    table.progress.begin("Newton steps", None);
-    let (plan, earlier) = (Plan::new(settings, table)?, notices.len());
-    let expanded =
-        plan.expansion.as_ref().map(|expansion| expansion.apply(table.features)).transpose()?;
-    let schema = plan.expansion.as_ref().map_or(table.schema, |expansion| &expansion.schema);
-    let all = Task { schema, features: expanded.as_ref().unwrap_or(table.features), ..*table };
-    let mut encoding = encode(&all, settings.penalty)?;
-    let evidence = usable(settings, &plan, (table, &all), &encoding, notices)?;
-    let fitter =
-        Fitter { settings, plan: &plan, table, terms: Task { evidence: &evidence, ..all } };
-    if let Cow::Owned(_) = evidence {
-        encoding = encode(&fitter.terms, settings.penalty)?;
-    }
-    let mut model = match fitter.attempt(settings.penalty, encoding, notices)? {
-        Ok(model) => model,
-        Err(cause) if settings.penalty == Penalty::Auto => return Err(Error::data(cause)),
-        Err(cause) => {
+    or_penalised(settings, notices, |settings, notices| attempt(settings, table, notices))
+}
+
+/// The attempt's model under these settings or, if there is none, under a penalty.
+pub(super) fn or_penalised(
+    settings: &LinearSettings,
+    notices: &mut Vec<Notice>,
+    attempt: impl Fn(&LinearSettings, &mut Vec<Notice>) -> Result<Attempt>,
+) -> Result<DenseModel> {
+    let earlier = notices.len();
+    match attempt(settings, notices)? {
+        Err(cause) if settings.penalty != Penalty::Auto => {
             // From the start: with no inference to protect, rows with missing cells can stay.
             notices.truncate(earlier);
             notices.push(Notice::warning(format!(
                 "{cause}, so the likelihood has no maximum. The fit used penalty=\"auto\" instead, and has no p-values"
             )));
-            let penalised = LinearSettings { penalty: Penalty::Auto, ..settings.clone() };
-            return fit(&penalised, table, notices);
+            attempt(&LinearSettings { penalty: Penalty::Auto, ..settings.clone() }, notices)?
         }
+        last => last,
+    }
+    .map_err(Error::data)
+}
+
+fn attempt(settings: &LinearSettings, table: &Task, notices: &mut Vec<Notice>) -> Result<Attempt> {
+    table.progress.begin("Newton steps", None);
+    let plan = Plan::new(settings, table)?;
+    let expanded =
+        plan.expansion.as_ref().map(|expansion| expansion.apply(table.features)).transpose()?;
+    let schema = plan.expansion.as_ref().map_or(table.schema, |expansion| &expansion.schema);
+    let all = Task { schema, features: expanded.as_ref().unwrap_or(table.features), ..*table };
+    let mut encoding = encode(&all, settings)?;
+    let (evidence, sample) = usable(settings, &plan, (table, &all), &encoding, notices)?;
+    let terms = Task { evidence: &evidence, ..all };
+    if let Cow::Owned(_) = evidence {
+        encoding = encode(&terms, settings)?;
+    }
+    let fitter = Fitter {
+        settings,
+        plan: &plan,
+        table,
+        terms,
+        source: Source::Here(terms.features),
+        sample,
+    };
+    let mut model = match fitter.attempt(encoding, notices)? {
+        Ok(model) => model,
+        Err(cause) => return Ok(Err(cause)),
     };
     notices.extend(model.ending.notice());
     model.findings = fitter.examine(&mut model, notices)?;
     if evidence.has_grades() && evidence.has_votes() {
         notices.extend(evidence.reversal(&model.predict(table.features)?.scores));
     }
-    Ok(model)
+    Ok(Ok(model))
 }
 
-fn encode(task: &Task, penalty: Penalty) -> Result<Encoding> {
-    let levels = if penalty == Penalty::Fixed(0.0) { Levels::AllButFirst } else { Levels::All };
-    Encoding::new(task.features, task.schema, &task.evidence.item_weights(), levels)
+fn encode(task: &Task, settings: &LinearSettings) -> Result<Encoding> {
+    Encoding::new(task.features, task.schema, &task.evidence.item_weights(), settings.levels())
 }
 
-/// All that is settled before the penalty is.
+/// All that is settled before the terms are.
 pub(super) struct Fitter<'a> {
     pub(super) settings: &'a LinearSettings,
     pub(super) plan: &'a Plan,
@@ -72,22 +97,17 @@ pub(super) struct Fitter<'a> {
     pub(super) table: &'a Task<'a>,
     /// The plan's features, with the evidence that is used.
     pub(super) terms: Task<'a>,
+    pub(super) source: Source<'a>,
+    pub(super) sample: Sample,
 }
 
 impl<'a> Fitter<'a> {
-    /// The model or, if the likelihood has no maximum, the cause.
-    fn attempt(
-        &self,
-        penalty: Penalty,
-        all: Encoding,
-        notices: &mut Vec<Notice>,
-    ) -> Result<Result<DenseModel, String>> {
+    pub(super) fn attempt(&self, all: Encoding, notices: &mut Vec<Notice>) -> Result<Attempt> {
         let mut terms = Terms::new(all, self.plan, &self.terms, notices)?;
-        let solution =
-            match plain::fit(self.settings, penalty, &self.terms, &mut terms.score, notices)? {
-                Ok(solution) => solution,
-                Err(cause) => return Ok(Err(cause)),
-            };
+        let solution = match plain::fit(self, &mut terms.score, notices)? {
+            Ok(solution) => solution,
+            Err(cause) => return Ok(Err(cause)),
+        };
         let likelihood = Likelihood::new(self.terms.evidence, self.settings.votes());
         let shape = terms.into_shape(self.settings, self.plan, &likelihood);
         let parameters = Parameters {
@@ -113,7 +133,7 @@ impl<'a> Fitter<'a> {
             votes: self.terms.evidence.has_votes().then_some(votes),
             penalty: solution.penalty,
             ending: Ending { log_likelihood, converged, iterations: steps },
-            sample: Sample::new(self.terms.evidence, self.table.evidence),
+            sample: self.sample.clone(),
             parameters: shape.size(),
             uncertainty: Uncertainty::Information(information),
             errors: Errors::Model,
@@ -125,7 +145,7 @@ impl<'a> Fitter<'a> {
             return Ok(Ok(model));
         }
         self.ensure_possible(&model.shape)?;
-        Ok(self.vary(&mut model, penalty, notices)?.map(|()| model))
+        Ok(self.vary(&mut model, notices)?.map(|()| model))
     }
 
     fn ensure_possible(&self, shape: &Shape) -> Result<()> {
@@ -153,18 +173,22 @@ impl<'a> Fitter<'a> {
     pub(super) fn problem<'p>(&'p self, shape: &'p Shape) -> Problem<'p> {
         let groups = self.plan.group.map(|group| categories(self.table.features, group));
         let data = (self.terms.features, self.terms.evidence);
-        Problem::new(shape, data, groups, self.settings.votes(), self.terms.progress)
+        let likelihood = Likelihood::new(self.terms.evidence, self.settings.votes());
+        let mut problem = Problem::new(shape, data, groups, likelihood, self.terms.progress);
+        if let Source::There(remote) = self.source {
+            problem.remote = Some(remote);
+        }
+        problem
     }
 
     /// Takes a model whose point is the plain fit's to the optimum of its own shape.
     fn vary(
         &self,
         model: &mut DenseModel,
-        penalty: Penalty,
         notices: &mut Vec<Notice>,
     ) -> Result<Result<(), String>> {
         let (shape, directions) = (&model.shape, model.shape.directions());
-        if penalty == Penalty::Auto {
+        if self.settings.penalty == Penalty::Auto {
             model.penalty /= shape.link.unit().powi(2);
         }
         let mut problem = self.problem(shape);

@@ -1,4 +1,4 @@
-//! The penalised loss as a function of one vector: the likelihood's parameters, then the weights.
+//! The loss of some rows as a function of one vector: the likelihood's parameters, then the weights.
 
 use std::ops::Range;
 
@@ -6,15 +6,20 @@ use crate::error::Result;
 use crate::evidence::{Derivatives, Likelihood};
 use crate::learn::design::Design;
 use crate::num::newton::{Curve, Objective};
-use crate::num::{Matrix, Product, add_scaled, add_to, dot, reduce_chunks, vectorized};
+use crate::num::{Matrix, Product, add_scaled, add_to, reduce_chunks, vectorized};
 use crate::progress::Progress;
 
-pub(super) struct LinearObjective<'a> {
-    design: &'a Design<'a>,
+/// A loss that is a sum over rows, wherever they are.
+pub(super) trait RowSum: Objective {
+    /// The whole curvature by the scores that the grades give, and that the votes give.
+    fn curvatures(&self) -> [f64; 2];
+}
+
+pub(super) struct RowLoss<'a> {
+    design: Design<'a>,
     parameters: usize,
-    pub(super) penalty: f64,
     scores: Vec<f64>,
-    pub(super) derivatives: Derivatives<'a>,
+    derivatives: Derivatives<'a>,
     progress: &'a Progress,
 }
 
@@ -36,38 +41,20 @@ impl Sums {
     }
 }
 
-impl<'a> LinearObjective<'a> {
+impl<'a> RowLoss<'a> {
     pub(super) fn new(
-        design: &'a Design,
+        design: Design<'a>,
         likelihood: &'a Likelihood,
-        penalty: f64,
         progress: &'a Progress,
     ) -> Self {
         let (scores, derivatives) = (vec![0.0; design.rows()], Derivatives::new(likelihood));
-        Self {
-            design,
-            parameters: likelihood.parameter_count(),
-            penalty,
-            scores,
-            derivatives,
-            progress,
-        }
-    }
-
-    /// The part of the value that is not the negative log-likelihood.
-    pub(super) fn prior_loss(&self, point: &[f64]) -> f64 {
-        self.derivatives.prior_loss(point) + self.ridge(point)
-    }
-
-    fn ridge(&self, point: &[f64]) -> f64 {
-        let weights = &point[self.parameters..];
-        self.penalty * dot(weights, weights) / 2.0
+        Self { design, parameters: likelihood.parameter_count(), scores, derivatives, progress }
     }
 
     /// Forms `X' (H X)` a block of rows at a time, where `H` is the sparse Hessian by the scores.
     #[inline(always)]
     fn sum_rows(&self, rows: Range<usize>) -> Result<Sums> {
-        let (design, width) = (self.design, self.design.width());
+        let (design, width) = (&self.design, self.design.width());
         let [gradient, cross, hessian] =
             [1, self.parameters, width].map(|rows| Matrix::zeros(rows, width));
         let mut sums = Sums { gradient, cross, hessian };
@@ -114,14 +101,20 @@ impl<'a> LinearObjective<'a> {
     }
 }
 
-impl Objective for LinearObjective<'_> {
+impl RowSum for RowLoss<'_> {
+    fn curvatures(&self) -> [f64; 2] {
+        self.derivatives.curvatures()
+    }
+}
+
+impl Objective for RowLoss<'_> {
     fn value(&mut self, point: &[f64]) -> Result<f64> {
         self.progress.check()?;
         self.design.multiply(&point[self.parameters..], &mut self.scores);
-        Ok(self.derivatives.update(&self.scores, point) + self.ridge(point))
+        Ok(self.derivatives.update(&self.scores, point))
     }
 
-    fn curve(&mut self, point: &[f64]) -> Result<Curve> {
+    fn curve(&mut self, _: &[f64]) -> Result<Curve> {
         let (rows, width) = (self.design.rows(), self.design.width());
         let sum_rows = |rows| {
             vectorized(
@@ -133,11 +126,10 @@ impl Objective for LinearObjective<'_> {
         let chunk = rows.div_ceil(64).max(1024).max(8 * self.parameters);
         let sums = reduce_chunks(0..rows, chunk, &sum_rows, &|a, b| Ok(a?.merge(b?)))?;
         let mut curve = self.derivatives.by_parameters.clone();
-        for (term, row) in (0..width).zip(self.parameters..) {
-            curve.gradient.push(sums.gradient.row(0)[term] + self.penalty * point[row]);
+        for term in 0..width {
+            curve.gradient.push(sums.gradient.row(0)[term]);
             let cross = (0..self.parameters).map(|parameter| sums.cross.row(parameter)[term]);
             curve.hessian.push_row(cross.chain(sums.hessian.row(term)[..=term].iter().copied()));
-            *curve.hessian.at(row, row) += self.penalty;
         }
         Ok(curve)
     }

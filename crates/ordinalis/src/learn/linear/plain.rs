@@ -1,7 +1,8 @@
 //! Proportional odds on the tuned path, without the terms that add nothing.
 
+use super::Penalty;
+use super::fit::Fitter;
 use super::solve::{Obstacle, Solution, Solver};
-use super::{LinearSettings, Penalty};
 use crate::error::Result;
 use crate::learn::Task;
 use crate::learn::encoding::Encoding;
@@ -10,19 +11,18 @@ use crate::num::newton::Stop;
 
 /// The fit or, if the likelihood has no maximum, the cause. Collinear terms leave the encoding.
 pub(super) fn fit(
-    settings: &LinearSettings,
-    penalty: Penalty,
-    task: &Task,
+    fitter: &Fitter,
     encoding: &mut Encoding,
     notices: &mut Vec<Notice>,
 ) -> Result<Result<Solution, String>> {
-    let Task { features, evidence, progress, .. } = *task;
-    let rows = evidence.item_weights().into_iter().filter(|&weight| weight > 0.0).count();
+    let Fitter { settings, terms: task, source, .. } = fitter;
+    let (Task { evidence, progress, .. }, penalty, rows) =
+        (*task, settings.penalty, fitter.sample.rows);
     let mut dropped = Vec::new();
     loop {
         let solver = Solver {
             encoding,
-            features,
+            source: *source,
             evidence,
             votes: settings.votes(),
             stop: Stop::EXACT,

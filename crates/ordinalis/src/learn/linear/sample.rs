@@ -10,7 +10,7 @@ use crate::data::{Feature, Features, MISSING};
 use crate::error::{Error, Result};
 use crate::evidence::Evidence;
 use crate::learn::Task;
-use crate::learn::encoding::{Encoding, Part};
+use crate::learn::encoding::Encoding;
 use crate::message::{Notice, counted, listed};
 
 /// How much evidence a fit used. Two fits can be compared only if these are equal.
@@ -24,16 +24,47 @@ pub(super) struct Sample {
     checksum: f64,
 }
 
+/// Some evidence, and how many rows it is about: an outline has far fewer than it stands for.
+#[derive(Clone, Copy)]
+pub(super) struct Extent<'a> {
+    pub(super) evidence: &'a Evidence,
+    pub(super) known: usize,
+    pub(super) graded: usize,
+    pub(super) pairs: usize,
+}
+
+impl<'a> Extent<'a> {
+    fn of(evidence: &'a Evidence) -> Self {
+        let (graded, pairs) = (evidence.observed.len(), evidence.pairs.len());
+        Self { evidence, known: evidence.known_items().len(), graded, pairs }
+    }
+
+    /// Whether this part has every grade that the whole has, and this share of its grades and of its pairs.
+    fn represents(self, whole: Self, share: f64) -> bool {
+        let ends = |evidence: &Evidence| {
+            let mut seen = vec![false; whole.evidence.grades];
+            for one in &evidence.observed {
+                (seen[usize::from(one.span.low)], seen[usize::from(one.span.high)]) = (true, true);
+            }
+            seen
+        };
+        let keeps =
+            |kept: usize, all: usize| kept as f64 >= share * all as f64 && (kept > 0) == (all > 0);
+        ends(self.evidence) == ends(whole.evidence)
+            && keeps(self.graded, whole.graded)
+            && keeps(self.pairs, whole.pairs)
+    }
+}
+
 impl Sample {
-    pub(super) fn new(used: &Evidence, all: &Evidence) -> Self {
-        let rows = used.known_items().len();
+    pub(super) fn new(Extent { evidence: used, known: rows, .. }: Extent, dropped: usize) -> Self {
         let (weight, checksum) =
             used.observed.iter().fold((0.0, 0.0), |(weight, checksum), one| {
                 (weight + one.weight, checksum + one.weight * one.span.middle())
             });
         Self {
             rows,
-            dropped: if std::ptr::eq(used, all) { 0 } else { all.known_items().len() - rows },
+            dropped,
             observations: weight + used.pairs.counts.iter().flatten().sum::<f64>(),
             checksum,
         }
@@ -52,90 +83,85 @@ pub(super) fn usable<'e>(
     (table, terms): (&Task, &Task<'e>),
     encoding: &Encoding,
     notices: &mut Vec<Notice>,
-) -> Result<Cow<'e, Evidence>> {
-    /// Dropping more than this share would leave too little to stand for the rest.
-    const MOST_DROPPED: f64 = 0.5;
-
-    let gaps =
-        encoding.terms.iter().filter(|term| term.part == Part::Missing).map(|term| term.feature);
+) -> Result<(Cow<'e, Evidence>, Sample)> {
     // No term could stand in for a missing offset or group.
     let (offsets, gaps): (Vec<usize>, Vec<usize>) =
-        gaps.partition(|feature| plan.offsets.contains(feature));
+        encoding.gaps().partition(|feature| plan.offsets.contains(feature));
     let name = |task: &Task, feature: usize| task.schema.fields[feature].name.clone();
     let mut names: Vec<String> = offsets.iter().map(|&feature| name(terms, feature)).collect();
-    let mut evidence = complete(Cow::Borrowed(terms.evidence), terms.features, &offsets);
+    let mut evidence = Cow::Borrowed(terms.evidence);
+    if !offsets.is_empty() {
+        evidence = Cow::Owned(evidence.complete(terms.features, &offsets));
+    }
     if let Some(group) =
         plan.group.filter(|&group| categories(table.features, group).0.contains(&MISSING))
     {
-        evidence = complete(evidence, table.features, &[group]);
+        evidence = Cow::Owned(evidence.complete(table.features, &[group]));
         names.push(name(table, group));
     }
-    let unpenalised = settings.penalty == Penalty::Fixed(0.0);
-    if !gaps.is_empty()
-        && settings.missing.map_or(unpenalised, |missing| missing == MissingCells::Drop)
-    {
-        let whole = complete(Cow::Borrowed(&*evidence), terms.features, &gaps).into_owned();
-        if settings.missing.is_some() || represents(&whole, &evidence, 1.0 - MOST_DROPPED) {
+    if !gaps.is_empty() && settings.drops_gaps() {
+        let whole = evidence.complete(terms.features, &gaps);
+        if are_enough(settings, Extent::of(&whole), Extent::of(&evidence), notices) {
             names.extend(gaps.iter().map(|&feature| name(terms, feature)));
             evidence = Cow::Owned(whole);
-        } else {
-            notices.push(Notice::warning(
-                "dropping the rows with missing cells would lose a grade or most of the data, so they were kept, \
-                 which can bias the estimates; set missing to \"drop\" or \"indicator\" to choose",
-            ));
         }
     }
-    if let Cow::Owned(kept) = &evidence {
-        let dropped = counted(Sample::new(kept, terms.evidence).dropped, "row");
-        let first = kept.observed.first().map(|one| one.span);
-        if !kept.has_votes() && kept.observed.iter().all(|one| Some(one.span) == first) {
-            return Err(Error::data(format!(
-                "without the {dropped} with missing cells, one grade or none is left"
-            ))
-            .with_hint(format!("fill in or leave out {}", listed(names))));
+    let sample = match &evidence {
+        Cow::Owned(kept) => {
+            without_gaps(Extent::of(kept), Extent::of(terms.evidence), names, notices)?
         }
-        notices.push(Notice::note(format!(
-            "dropped {dropped} with missing cells in {}; for new items such a cell is its column's mean",
-            listed(names)
-        )));
-    }
-    Ok(evidence)
+        Cow::Borrowed(all) => Sample::new(Extent::of(all), 0),
+    };
+    Ok((evidence, sample))
 }
 
-/// The evidence about the items that have a cell in each of these features.
-fn complete<'e>(
-    evidence: Cow<'e, Evidence>,
-    features: &Features,
-    required: &[usize],
-) -> Cow<'e, Evidence> {
-    let is_complete = |item: usize| {
-        required.iter().all(|&feature| match &features.columns[feature] {
-            Feature::Number(numbers) => !numbers.get(item).is_nan(),
-            Feature::Category { codes, .. } => codes[item] != MISSING,
-            Feature::Sparse(_) => true,
-        })
-    };
-    if required.is_empty() {
-        return evidence;
+impl LinearSettings {
+    /// Whether rows with missing cells are dropped, if enough others are left.
+    pub(super) fn drops_gaps(&self) -> bool {
+        let unpenalised = self.penalty == Penalty::Fixed(0.0);
+        self.missing.map_or(unpenalised, |missing| missing == MissingCells::Drop)
     }
-    Cow::Owned(evidence.filter(is_complete, |left, right| is_complete(left) && is_complete(right)))
 }
 
-/// Whether part of the evidence has every grade that the whole has, and this share of its grades and
-/// of its pairs.
-fn represents(part: &Evidence, whole: &Evidence, share: f64) -> bool {
-    let ends = |evidence: &Evidence| {
-        let mut seen = vec![false; whole.grades];
-        for one in &evidence.observed {
-            (seen[usize::from(one.span.low)], seen[usize::from(one.span.high)]) = (true, true);
-        }
-        seen
-    };
-    let keeps =
-        |kept: usize, all: usize| kept as f64 >= share * all as f64 && (kept > 0) == (all > 0);
-    ends(part) == ends(whole)
-        && keeps(part.observed.len(), whole.observed.len())
-        && keeps(part.pairs.len(), whole.pairs.len())
+/// Whether the complete rows may stand for all. If not, a warning says so.
+pub(super) fn are_enough(
+    settings: &LinearSettings,
+    complete: Extent,
+    all: Extent,
+    notices: &mut Vec<Notice>,
+) -> bool {
+    /// Dropping more than this share would leave too little to stand for the rest.
+    const MOST_DROPPED: f64 = 0.5;
+
+    let enough = settings.missing.is_some() || complete.represents(all, 1.0 - MOST_DROPPED);
+    notices.extend((!enough).then(|| Notice::warning(
+        "dropping the rows with missing cells would lose a grade or most of the data, so they were kept, \
+         which can bias the estimates; set missing to \"drop\" or \"indicator\" to choose",
+    )));
+    enough
+}
+
+/// The sample that is `kept` once the rows with missing cells in the named columns are gone.
+pub(super) fn without_gaps(
+    kept: Extent,
+    all: Extent,
+    names: Vec<String>,
+    notices: &mut Vec<Notice>,
+) -> Result<Sample> {
+    let sample = Sample::new(kept, all.known - kept.known);
+    let (dropped, kept) = (counted(sample.dropped, "row"), kept.evidence);
+    let first = kept.observed.first().map(|one| one.span);
+    if !kept.has_votes() && kept.observed.iter().all(|one| Some(one.span) == first) {
+        return Err(Error::data(format!(
+            "without the {dropped} with missing cells, one grade or none is left"
+        ))
+        .with_hint(format!("fill in or leave out {}", listed(names))));
+    }
+    notices.push(Notice::note(format!(
+        "dropped {dropped} with missing cells in {}; for new items such a cell is its column's mean",
+        listed(names)
+    )));
+    Ok(sample)
 }
 
 /// The codes of a feature of categories, and how many levels it has.

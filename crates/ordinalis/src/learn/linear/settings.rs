@@ -8,6 +8,7 @@ use super::formula::Formula;
 use super::variant::MAX_QUADRATURE;
 use crate::error::{Result, ensure_setting};
 use crate::evidence::{Family, Link, VoteSettings};
+use crate::learn::encoding::Levels;
 use crate::learn::{Learn, Task};
 use crate::message::Notice;
 
@@ -188,6 +189,11 @@ impl LinearSettings {
     pub(super) fn are_plain(&self) -> bool {
         let Self { penalty, sharpness, lapse, tests, confidence, .. } = *self;
         *self == Self { penalty, sharpness, lapse, tests, confidence, ..Self::default() }
+    }
+
+    /// Which categories get a term.
+    pub(super) fn levels(&self) -> Levels {
+        if self.penalty == Penalty::Fixed(0.0) { Levels::AllButFirst } else { Levels::All }
     }
 
     pub(super) fn votes(&self) -> VoteSettings {

@@ -1,7 +1,9 @@
 //! Finding the weights of given terms: where Newton starts, its two stages, and the choice of penalty.
 
 use super::Penalty;
-use super::objective::LinearObjective;
+use super::objective::{RowLoss, RowSum};
+use super::penalised::Penalised;
+use super::remote::{Form, RemoteLoss};
 use crate::data::Features;
 use crate::error::Result;
 use crate::evidence::{Cumulative, Evidence, Likelihood, Parameters, VoteModel, VoteSettings};
@@ -11,12 +13,21 @@ use crate::num::newton::{Outcome, Search, Stop};
 use crate::num::spread_evenly;
 use crate::num::{Symmetric, dot};
 use crate::progress::Progress;
+use crate::remote::Remote;
+
+/// Where the rows of a fit are.
+#[derive(Clone, Copy)]
+pub(crate) enum Source<'a> {
+    Here(&'a Features<'a>),
+    /// The evidence at hand is then only the rows' outline.
+    There(&'a Remote<'a>),
+}
 
 /// A linear problem whose terms are settled.
 #[derive(Clone, Copy)]
 pub(crate) struct Solver<'a> {
     pub(crate) encoding: &'a Encoding,
-    pub(crate) features: &'a Features<'a>,
+    pub(crate) source: Source<'a>,
     pub(crate) evidence: &'a Evidence,
     pub(crate) votes: VoteSettings,
     pub(crate) stop: Stop,
@@ -47,9 +58,8 @@ pub(crate) enum Obstacle {
 impl Solver<'_> {
     /// The maximum-likelihood fit, if there is one.
     pub(crate) fn unpenalised(&self) -> Result<Result<Solution, Obstacle>> {
-        let design = Design::new(self.encoding, self.features);
         let held = Likelihood::new(self.evidence, self.votes.held());
-        let mut objective = LinearObjective::new(&design, &held, 0.0, self.progress);
+        let mut objective = self.objective(&held, 0.0);
         let mut search = Search::start(&mut objective, self.starting_point(&held)?)?;
         let dependent = dependent_terms(&search.curve.hessian, held.parameter_count());
         if !dependent.is_empty() {
@@ -57,26 +67,24 @@ impl Solver<'_> {
         }
         let outcome = search.run(&mut objective, self.first_stop(), self.progress)?;
         if !self.evidence.has_votes() || matches!(outcome, Outcome::Unbounded(_)) {
-            return Ok(maximum(&held, &objective, search, outcome));
+            return Ok(maximum(&objective, search, outcome));
         }
         drop(objective);
         let free = Likelihood::new(self.evidence, self.votes);
-        let mut objective = LinearObjective::new(&design, &free, 0.0, self.progress);
+        let mut objective = self.objective(&free, 0.0);
         search = Search {
             steps: search.steps,
             ..Search::start(&mut objective, freed(&search.point, &held, &free))?
         };
         let outcome = search.run(&mut objective, self.stop, self.progress)?;
-        Ok(maximum(&free, &objective, search, outcome))
+        Ok(maximum(&objective, search, outcome))
     }
 
     /// The fit under the same penalty as an earlier one to the same evidence and number of terms,
     /// starting from it. When the features have changed little, that takes a step or two.
     pub(crate) fn resumed(&self, earlier: &Solution) -> Result<Solution> {
-        let design = Design::new(self.encoding, self.features);
         let likelihood = Likelihood::new(self.evidence, self.votes);
-        let mut objective =
-            LinearObjective::new(&design, &likelihood, earlier.penalty, self.progress);
+        let mut objective = self.objective(&likelihood, earlier.penalty);
         let parameters =
             Parameters { thresholds: earlier.cumulative.thresholds.clone(), votes: earlier.votes };
         let mut search = Search::start(
@@ -84,32 +92,31 @@ impl Solver<'_> {
             [likelihood.pack(&parameters), earlier.weights.clone()].concat(),
         )?;
         let outcome = search.run(&mut objective, self.stop, self.progress)?;
-        Ok(solution(&likelihood, &objective, search, &outcome))
+        Ok(solution(&objective, search, &outcome))
     }
 
     /// The fit under a penalty above zero, which always exists.
     pub(crate) fn penalised(&self, penalty: Penalty) -> Result<Solution> {
-        let design = Design::new(self.encoding, self.features);
         let mut strength = match penalty {
             Penalty::Fixed(strength) => strength,
             // A prior under which the score has a spread of about 2.
-            Penalty::Auto => (design.width() as f64 / 4.0).max(1.0),
+            Penalty::Auto => (self.encoding.terms.len() as f64 / 4.0).max(1.0),
         };
         let likelihood = Likelihood::new(self.evidence, self.votes);
         let held = Likelihood::new(self.evidence, self.votes.held());
         let (mut point, mut steps) = (self.starting_point(&held)?, 0);
         if self.evidence.has_votes() {
-            let mut objective = LinearObjective::new(&design, &held, strength, self.progress);
+            let mut objective = self.objective(&held, strength);
             let mut search = Search::start(&mut objective, point)?;
             search.run(&mut objective, Stop::ROUGH, self.progress)?;
             (point, steps) = (freed(&search.point, &held, &likelihood), search.steps);
         }
-        let mut objective = LinearObjective::new(&design, &likelihood, strength, self.progress);
+        let mut objective = self.objective(&likelihood, strength);
         let mut search = Search { steps, ..Search::start(&mut objective, point)? };
         for _ in (0..30).take_while(|_| penalty == Penalty::Auto) {
             search.run(&mut objective, Stop::ROUGH, self.progress)?;
             let determined = determined_weights(&search, likelihood.parameter_count(), strength);
-            objective.derivatives.integrate_out(determined);
+            objective.integrate_out(determined);
             let likelier =
                 likelier_strength(determined, &search.point[likelihood.parameter_count()..]);
             let settled = (likelier / strength).ln().abs() < 0.02;
@@ -121,7 +128,21 @@ impl Solver<'_> {
             }
         }
         let outcome = search.run(&mut objective, self.stop, self.progress)?;
-        Ok(solution(&likelihood, &objective, search, &outcome))
+        Ok(solution(&objective, search, &outcome))
+    }
+
+    fn objective<'l>(&'l self, likelihood: &'l Likelihood, penalty: f64) -> Penalised<'l> {
+        let rows: Box<dyn RowSum> = match self.source {
+            Source::Here(features) => Box::new(RowLoss::new(
+                Design::new(self.encoding, features),
+                likelihood,
+                self.progress,
+            )),
+            Source::There(remote) => {
+                Box::new(RemoteLoss::new(remote, Form::Plain(self.encoding.clone()), likelihood))
+            }
+        };
+        Penalised::new(rows, likelihood, penalty)
     }
 
     /// With votes, the first stage holds their sharpness and lapse, and only finds a start.
@@ -135,15 +156,18 @@ impl Solver<'_> {
         let width = self.encoding.terms.len();
         let sample_size = (100 * width).max(4096);
         let graded = self.evidence.observed.len();
-        if !self.evidence.has_votes() && graded > 8 * sample_size {
+        if let Source::Here(features) = self.source
+            && !self.evidence.has_votes()
+            && graded > 8 * sample_size
+        {
             let mut rows: Vec<u32> = spread_evenly(sample_size, graded)
                 .map(|at| self.evidence.observed[at].item)
                 .collect();
             rows.sort_unstable();
             rows.dedup();
-            let (features, evidence) = (&self.features.take(&rows), &self.evidence.take(&rows));
+            let (features, evidence) = (&features.take(&rows), &self.evidence.take(&rows));
             let sample = Solver {
-                features,
+                source: Source::Here(features),
                 evidence,
                 stop: Stop::ROUGH,
                 progress: &self.progress.nested(),
@@ -167,26 +191,17 @@ fn freed(point: &[f64], held: &Likelihood, free: &Likelihood) -> Vec<f64> {
     [&free.pack(&parameters), &point[held.parameter_count()..]].concat()
 }
 
-fn maximum(
-    likelihood: &Likelihood,
-    objective: &LinearObjective,
-    search: Search,
-    outcome: Outcome,
-) -> Result<Solution, Obstacle> {
+fn maximum(objective: &Penalised, search: Search, outcome: Outcome) -> Result<Solution, Obstacle> {
     match outcome {
         Outcome::Unbounded(direction) => {
-            Err(Obstacle::Separated(leading(&direction[likelihood.parameter_count()..])))
+            Err(Obstacle::Separated(leading(&direction[objective.likelihood.parameter_count()..])))
         }
-        _ => Ok(solution(likelihood, objective, search, &outcome)),
+        _ => Ok(solution(objective, search, &outcome)),
     }
 }
 
-fn solution(
-    likelihood: &Likelihood,
-    objective: &LinearObjective,
-    search: Search,
-    outcome: &Outcome,
-) -> Solution {
+fn solution(objective: &Penalised, search: Search, outcome: &Outcome) -> Solution {
+    let likelihood = objective.likelihood;
     let parameters = likelihood.unpack(&search.point);
     let weights = search.point[likelihood.parameter_count()..].to_vec();
     Solution {

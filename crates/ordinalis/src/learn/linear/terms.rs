@@ -88,12 +88,11 @@ fn describe(encoding: &Encoding, plan: &Plan, task: &Task) -> impl Iterator<Item
     encoding.terms.iter().for_each(|term| varies[term.feature] = true);
     let name = |feature: usize| &task.schema.fields[feature].name;
     let constant = listed((0..plan.offsets.start).filter(|&feature| !varies[feature]).map(name));
-    let gaps = encoding.terms.iter().filter(|term| term.part == Part::Missing);
     let notes = [
         ("dropped constant columns", constant),
         (
             "missing cells take their column's mean and get a term of their own",
-            listed(gaps.map(|term| name(term.feature))),
+            listed(encoding.gaps().map(name)),
         ),
     ];
     notes

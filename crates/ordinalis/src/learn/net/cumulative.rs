@@ -32,7 +32,7 @@ pub(super) fn on_every_row(
     let mut fit = Fit::new(&plan, &design, task.evidence, &likelihood, 0);
     plan.schedule.run_to_limit(&mut fit, task.progress)?;
     notices.extend(task.evidence.reversal(&fit.descent.scores));
-    let (stretch, link) = fit.descent.finish(task, settings.votes())?;
+    let (stretch, link) = fit.descent.finish(task.evidence, settings.votes(), task.progress)?;
     let (networks, epochs) = (vec![scaled(fit.kept, stretch)], plan.schedule.limit);
     Ok(NetModel {
         output: Output::Cumulative { offset: 0.0, link },
@@ -45,16 +45,16 @@ pub(super) fn on_every_row(
 pub(in crate::learn) fn on_folds(
     settings: &NetSettings,
     task: &Task,
-    judge: &HeldOut,
+    held: &HeldOut,
 ) -> Result<Tested<NetModel>> {
     let plan = settings.plan(task)?;
     let design = Design::new(&plan.encoding, task.features);
-    let evidence = judge.folds.training(task.evidence);
+    let evidence = held.folds.training(task.evidence);
     let likelihoods: Vec<_> =
         evidence.iter().map(|one| Likelihood::new(one, settings.votes())).collect();
     let fit = |fold: usize| Fit::new(&plan, &design, &evidence[fold], &likelihoods[fold], fold);
     let mut fits: Vec<_> = (0..evidence.len()).map(fit).collect();
-    let crossed = crossfit::train(&mut fits, judge, plan.schedule, task.progress)?;
+    let crossed = crossfit::train(&mut fits, held, plan.schedule, task.progress)?;
     let weighted = |(fit, &weight): (Fit, &f64)| scaled(fit.kept, weight);
     let networks = fits.into_iter().zip(&crossed.weights).map(weighted).collect();
     let output = Output::Cumulative { offset: crossed.offset, link: crossed.link };

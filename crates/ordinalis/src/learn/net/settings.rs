@@ -140,8 +140,8 @@ impl Learn for NetSettings {
     fn fit(&self, task: &Task, notices: &mut Vec<Notice>) -> Result<NetModel> {
         match (self.head, self.early_stopping) {
             (Head::Cumulative, true) => {
-                fit_on_folds(self, task, self.votes(), notices, |task, judge, _| {
-                    cumulative::on_folds(self, task, judge)
+                fit_on_folds(self, task, self.votes(), notices, |task, held, _| {
+                    cumulative::on_folds(self, task, held)
                 })
             }
             (Head::Cumulative, false) => {

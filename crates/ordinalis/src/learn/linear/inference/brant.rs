@@ -8,10 +8,10 @@ use crate::error::Result;
 use crate::evidence::{Evidence, Likelihood, Observed, VoteSettings};
 use crate::learn::Task;
 use crate::learn::design::Design;
-use crate::learn::linear::Solver;
 use crate::learn::linear::robust::{Errors, Squares};
 use crate::learn::linear::uncertainty::Uncertainty;
 use crate::learn::linear::variant::MAX_PARAMETERS;
+use crate::learn::linear::{Solver, Source};
 use crate::num::newton::Stop;
 use crate::num::{Matrix, Symmetric, logistic};
 
@@ -65,7 +65,7 @@ impl Examiner<'_> {
             let votes = VoteSettings::default();
             let solver = Solver {
                 encoding: &shape.score,
-                features,
+                source: Source::Here(features),
                 evidence: &binary,
                 votes,
                 stop: Stop::EXACT,

@@ -10,11 +10,13 @@ use super::sums::Sums;
 use super::{Direction, Rows, Shape};
 use crate::data::Features;
 use crate::error::Result;
-use crate::evidence::{Evidence, Likelihood, VoteModel, VoteSettings};
-use crate::learn::linear::objective::LinearObjective;
+use crate::evidence::{Evidence, Likelihood, VoteModel};
+use crate::learn::linear::objective::RowLoss;
+use crate::learn::linear::remote::{Form, RemoteLoss};
 use crate::num::newton::{Curve, Objective, Outcome, Search, Stop};
 use crate::num::{Symmetric, dot, reduce_chunks, vectorized};
 use crate::progress::Progress;
+use crate::remote::Remote;
 
 /// A shape with its data.
 pub(crate) struct Problem<'a> {
@@ -27,6 +29,8 @@ pub(crate) struct Problem<'a> {
     /// Each parameter adds `ridge * value^2 / 2 + tilt * value` to the loss.
     pub(crate) ridge: Vec<f64>,
     pub(crate) tilt: Vec<f64>,
+    /// Where the rows are, if those here are only their outline.
+    pub(crate) remote: Option<&'a Remote<'a>>,
     pub(crate) progress: &'a Progress,
 }
 
@@ -48,10 +52,9 @@ impl<'a> Problem<'a> {
         shape: &'a Shape,
         (features, evidence): (&'a Features<'a>, &'a Evidence),
         groups: Option<(&[u32], usize)>,
-        votes: VoteSettings,
+        likelihood: Likelihood<'a>,
         progress: &'a Progress,
     ) -> Self {
-        let likelihood = Likelihood::new(evidence, votes);
         let groups = groups.zip(shape.quadrature.zip(shape.group_spread()));
         Self {
             rows: Rows::new(shape, features),
@@ -63,6 +66,7 @@ impl<'a> Problem<'a> {
             likelihood,
             ridge: vec![0.0; shape.size()],
             tilt: vec![0.0; shape.size()],
+            remote: None,
             progress,
         }
     }
@@ -78,7 +82,7 @@ impl<'a> Problem<'a> {
         let point = restricted.point(&search.point);
         Ok(Optimum {
             loss: search.value,
-            log_likelihood: restricted.objective.prior_loss(&point) - search.value,
+            log_likelihood: self.prior_loss(&point) - search.value,
             point,
             information: search.curve.hessian,
             steps: search.steps,
@@ -134,20 +138,39 @@ impl<'a> Problem<'a> {
         })
     }
 
-    pub(super) fn objective(&self) -> Loss<'_> {
+    pub(crate) fn objective(&self) -> Loss<'_> {
         let shape = self.rows.shape;
-        let tuned = match shape.is_tuned() {
-            true => Some((0, &self.likelihood)),
-            false => self.evidence.has_votes().then_some((shape.votes().start, &self.votes_only)),
+        let here = |part| RowLoss::new(self.rows.score.clone(), part, self.progress);
+        let delegate: Option<(usize, Box<dyn Objective>)> = match self.remote {
+            Some(remote) => Some((
+                0,
+                Box::new(RemoteLoss::new(remote, Form::Shaped(shape.clone()), &self.likelihood)),
+            )),
+            None if shape.is_tuned() => Some((0, Box::new(here(&self.likelihood)))),
+            None if self.evidence.has_votes() => {
+                Some((shape.votes().start, Box::new(here(&self.votes_only))))
+            }
+            None => None,
         };
-        let tuned = tuned.map(|(first, part)| {
-            (first, LinearObjective::new(&self.rows.score, part, 0.0, self.progress))
-        });
         Loss {
             problem: self,
-            tuned,
+            delegate,
             modes: vec![Mode::default(); self.groups.as_ref().map_or(0, Groups::len)],
         }
+    }
+
+    /// Whether the grades' loss is left to the tuned kernels or to a cluster.
+    fn delegates_grades(&self) -> bool {
+        self.rows.shape.is_tuned() || self.remote.is_some()
+    }
+
+    fn penalty(&self, point: &[f64]) -> f64 {
+        let squares = point.iter().zip(&self.ridge).map(|(value, ridge)| ridge * value * value);
+        squares.sum::<f64>() / 2.0 + dot(point, &self.tilt)
+    }
+
+    fn prior_loss(&self, point: &[f64]) -> f64 {
+        self.penalty(point) + self.votes_only.prior_loss(&point[self.rows.shape.votes()])
     }
 
     fn value_of_rows(&self, observed: Range<usize>, point: &[f64]) -> f64 {
@@ -177,24 +200,11 @@ impl<'a> Problem<'a> {
 }
 
 /// A problem's loss, with what it keeps between a value and its derivatives.
-pub(super) struct Loss<'a> {
+pub(crate) struct Loss<'a> {
     problem: &'a Problem<'a>,
-    /// The part for the tuned kernels, and the first parameter that it reads.
-    tuned: Option<(usize, LinearObjective<'a>)>,
+    /// The part for the tuned kernels or a cluster, and the first parameter that it reads.
+    delegate: Option<(usize, Box<dyn Objective + 'a>)>,
     modes: Vec<Mode>,
-}
-
-impl Loss<'_> {
-    fn penalty(&self, point: &[f64]) -> f64 {
-        let squares =
-            point.iter().zip(&self.problem.ridge).map(|(value, ridge)| ridge * value * value);
-        squares.sum::<f64>() / 2.0 + dot(point, &self.problem.tilt)
-    }
-
-    fn prior_loss(&self, point: &[f64]) -> f64 {
-        self.penalty(point)
-            + self.tuned.as_ref().map_or(0.0, |(first, tuned)| tuned.prior_loss(&point[*first..]))
-    }
 }
 
 /// Each chunk has sums of its own to clear and merge, so there are at most 32.
@@ -206,9 +216,9 @@ impl Objective for Loss<'_> {
     fn value(&mut self, point: &[f64]) -> Result<f64> {
         let (problem, shape) = (self.problem, self.problem.rows.shape);
         problem.progress.check()?;
-        let mut value = self.penalty(point);
-        if let Some((first, tuned)) = &mut self.tuned {
-            value += tuned.value(&point[*first..])?;
+        let mut value = problem.penalty(point);
+        if let Some((first, delegate)) = &mut self.delegate {
+            value += delegate.value(&point[*first..])?;
         }
         if let (Some(groups), Some(spread)) = (&problem.groups, shape.group_spread()) {
             let values = self.modes.par_iter_mut().enumerate().map_init(
@@ -216,7 +226,7 @@ impl Objective for Loss<'_> {
                 |row, (group, mode)| groups.value(group, row, point[spread], mode),
             );
             value += values.collect::<Vec<_>>().iter().sum::<f64>();
-        } else if !shape.is_tuned() {
+        } else if !problem.delegates_grades() {
             let all = 0..problem.likelihood.observed().len();
             value +=
                 reduce_chunks(all, 1024, &|part| problem.value_of_rows(part, point), &|a, b| a + b);
@@ -230,7 +240,7 @@ impl Objective for Loss<'_> {
         let mut sums = if problem.groups.is_some() {
             let of_groups = |part: Range<usize>| problem.sum_groups(part, point, modes);
             reduce_chunks(0..modes.len(), chunk(modes.len(), 1), &of_groups, &Sums::merge)
-        } else if problem.rows.shape.is_tuned() {
+        } else if problem.delegates_grades() {
             Sums::zeros(point.len())
         } else {
             reduce_chunks(
@@ -241,8 +251,8 @@ impl Objective for Loss<'_> {
             )
         };
         problem.progress.check()?;
-        if let Some((first, tuned)) = &mut self.tuned {
-            sums.add_curve(*first, &tuned.curve(&point[*first..])?);
+        if let Some((first, delegate)) = &mut self.delegate {
+            sums.add_curve(*first, &delegate.curve(&point[*first..])?);
         }
         for (index, value) in point.iter().enumerate() {
             sums.gradient[index] += problem.ridge[index] * value + problem.tilt[index];

@@ -61,7 +61,7 @@ fn search(shape: &Shape, point: Vec<f64>) -> Search {
         shape,
         (&features, &evidence),
         Some((&codes, 6)),
-        VoteSettings::default(),
+        Likelihood::new(&evidence, VoteSettings::default()),
         &progress,
     );
     let mut objective = problem.objective();

@@ -1,0 +1,33 @@
+//! The workers' side of a fit on a cluster, for the Python package. Requests and replies are bytes
+//! that only the same version of this crate reads.
+
+use crate::error::Result;
+pub use crate::learn::Piece;
+use crate::learn::{Loss, Profiles, Ranking, Spreads};
+use crate::remote::{Census, Question, Request, Survey, decode, encode, merged, unreadable};
+pub use crate::remote::{Cluster, Partition};
+
+macro_rules! questions {
+    ($($question:ident),*) => {
+        /// A partition's reply to a request from [`Cluster::ask`].
+        pub fn answer(partition: &Partition, request: &[u8]) -> Result<Vec<u8>> {
+            let Request { name, reading, question } = decode(request)?;
+            let part = partition.read(&reading)?;
+            match name.as_str() {
+                $($question::NAME => Ok(encode(&decode::<$question>(&question)?.answer(&part)?)),)*
+                _ => Err(unreadable(name)),
+            }
+        }
+
+        /// One reply that stands for several to that request.
+        pub fn merge(request: &[u8], replies: &[Vec<u8>]) -> Result<Vec<u8>> {
+            let Request { name, .. } = decode(request)?;
+            match name.as_str() {
+                $($question::NAME => Ok(encode(&merged::<<$question as Question>::Answer>(replies)?)),)*
+                _ => Err(unreadable(name)),
+            }
+        }
+    };
+}
+
+questions!(Survey, Census, Profiles, Loss, Ranking, Spreads);

@@ -1,0 +1,101 @@
+//! What the driver tells the pieces, and what they report.
+//!
+//! An order describes a state, never a change. So it can be repeated, and a piece that was made anew
+//! needs only the trees to take its place.
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use crate::error::Result;
+use crate::evidence::{Digest, Layout, Parameters};
+use crate::learn::boost::bins::Column;
+use crate::learn::boost::histogram::{Histogram, Units};
+use crate::learn::boost::rows::Sample;
+use crate::learn::boost::tree::{Split, Tree};
+use crate::learn::folds::Deal;
+use crate::num::{Standard, merge_fields};
+use crate::remote::Remote;
+
+/// The steps in which held-out scores of unit spread are rounded.
+pub(super) const HELD_OUT_STEP: f64 = 1.0 / 256.0;
+
+/// How a partition becomes a piece.
+#[derive(Serialize, Deserialize)]
+pub(super) struct Recipe {
+    pub(super) columns: Arc<[Column]>,
+    /// `None` for one sequence of trees on every row.
+    pub(super) deal: Option<Deal>,
+    pub(super) key: u32,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct Order {
+    /// By fold.
+    pub(super) news: Vec<News>,
+    pub(super) ask: Ask,
+}
+
+/// The trees of a fold from some number on.
+#[derive(Serialize, Deserialize)]
+pub(super) struct News {
+    pub(super) since: usize,
+    pub(super) trees: Vec<Tree>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub(super) enum Ask {
+    /// For each fold that still grows.
+    Histograms(Vec<Option<Growth>>),
+    /// Each fold's training evidence by score, in steps of this size.
+    Digests(f64),
+    Moments,
+    /// The held-out evidence by the score of the fold that did not see it.
+    HeldOut(Vec<Standard>),
+    LeafRows(Vec<Tree>),
+}
+
+/// A growing tree.
+#[derive(Clone, Serialize, Deserialize)]
+pub(super) struct Growth {
+    /// Changes whenever the slopes, the units or the sample do.
+    pub(super) start: usize,
+    pub(super) layout: Layout,
+    pub(super) parameters: Parameters,
+    pub(super) units: Units,
+    pub(super) sample: Sample,
+    pub(super) splits: Vec<Split>,
+    /// The leaves whose histograms are asked for.
+    pub(super) wanted: Vec<usize>,
+}
+
+/// Only what was asked for is filled in.
+#[derive(Default, Serialize, Deserialize)]
+pub(super) struct Report {
+    /// How many pieces lack trees from before the news. If any does, the rest is void.
+    pub(super) behind: usize,
+    /// By fold.
+    pub(super) sums: Vec<LeafSums>,
+    pub(super) digests: Vec<Digest>,
+    /// The sums of the products of any two of: the number one, and each fold's score.
+    pub(super) moments: Vec<Vec<f64>>,
+    /// By tree and leaf.
+    pub(super) leaf_rows: Vec<Vec<usize>>,
+}
+
+merge_fields!(Report: behind, sums, digests, moments, leaf_rows);
+
+#[derive(Default, Serialize, Deserialize)]
+pub(super) struct LeafSums {
+    /// Of the slopes in the sample. They tell whether the units were right.
+    pub(super) totals: [f64; 3],
+    pub(super) histograms: Vec<Histogram>,
+}
+
+merge_fields!(LeafSums: totals, histograms);
+
+impl Ask {
+    pub(super) fn send(self, remote: &Remote, news: Vec<News>) -> Result<Report> {
+        remote.ask_kept(&Order { news, ask: self })
+    }
+}

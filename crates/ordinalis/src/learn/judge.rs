@@ -1,0 +1,124 @@
+//! Judging and calibrating scores that never saw their items' evidence.
+
+use super::Penalty;
+use super::calibrate::{Calibration, SLOPE_PENALTY};
+use super::encoding::{Encoding, Part, Term};
+use super::linear::{Solution, Solver, Source};
+use super::link::ScoreLink;
+use crate::data::{Feature, Features, Numbers};
+use crate::error::Result;
+use crate::evidence::{Cumulative, Evidence, VoteModel, VoteSettings};
+use crate::message::Notice;
+use crate::num::newton::Stop;
+use crate::progress::Progress;
+
+/// The evidence among the held-out items.
+pub(super) struct Judge {
+    pub(super) evidence: Evidence,
+    pub(super) votes: VoteSettings,
+}
+
+/// The best fit of the held-out evidence to a multiple of some scores.
+pub(super) struct Trial {
+    solution: Solution,
+    has_votes: bool,
+}
+
+impl Judge {
+    /// Fits scores of about unit spread, starting from an earlier trial if there is one.
+    pub(super) fn try_scores(
+        &self,
+        scores: &[f64],
+        earlier: Option<&Trial>,
+        progress: &Progress,
+    ) -> Result<Trial> {
+        let earlier = earlier.map(|trial| &trial.solution);
+        let solution = self.regress(&[scores], SLOPE_PENALTY, earlier, progress)?;
+        Ok(Trial { solution, has_votes: self.evidence.has_votes() })
+    }
+
+    /// The linear model of the held-out evidence whose features are these scores.
+    pub(super) fn regress(
+        &self,
+        columns: &[&[f64]],
+        penalty: f64,
+        earlier: Option<&Solution>,
+        progress: &Progress,
+    ) -> Result<Solution> {
+        let term = |feature| Term { feature, part: Part::Value, centre: 0.0, scale: 1.0 };
+        let solver = Solver {
+            encoding: &Encoding { terms: (0..columns.len()).map(term).collect() },
+            source: Source::Here(&Features {
+                rows: self.evidence.items,
+                columns: columns.iter().map(|&one| Feature::Number(Numbers::new(one))).collect(),
+                matrix: None,
+            }),
+            evidence: &self.evidence,
+            votes: self.votes,
+            stop: Stop::ROUGH,
+            progress: &progress.nested(),
+        };
+        match earlier {
+            Some(earlier) => solver.resumed(earlier),
+            None => solver.penalised(Penalty::Fixed(penalty)),
+        }
+    }
+
+    /// The factor that gives scores of about unit spread their right size, and the link that holds
+    /// after it.
+    pub(super) fn calibrate(
+        &self,
+        scores: &[f64],
+        progress: &Progress,
+    ) -> Result<(f64, ScoreLink)> {
+        let Evidence { observed, grades, .. } = &self.evidence;
+        let trial = self.evidence.has_votes().then(|| self.try_scores(scores, None, progress));
+        let trial = trial.transpose()?;
+        let Calibration { slope, cumulative } = if self.evidence.has_grades() {
+            Calibration::fit(scores, observed, *grades, progress)?
+        } else {
+            let slope = trial.as_ref().map_or(0.0, |trial| trial.solution.weights[0].max(0.0));
+            Calibration { slope, cumulative: Cumulative::default() }
+        };
+        let votes = trial.and_then(|trial| trial.votes()).filter(|_| slope > 0.0);
+        let votes = votes.map(|votes| VoteModel { sharpness: votes.sharpness / slope, ..votes });
+        Ok((slope, ScoreLink { cumulative, votes }))
+    }
+
+    /// A warning if the fit to `all` the evidence, which gave these scores, had votes that are noise.
+    /// Where there are grades, the caller must then fit those alone.
+    pub(super) fn noisy_votes(&self, all: &Evidence, scores: &[f64]) -> Option<Notice> {
+        let outcome =
+            if all.has_grades() { "only the grades were used" } else { "the scores mean little" };
+        (all.has_votes() && self.votes_are_noise(scores)).then(|| {
+            Notice::warning(format!(
+                "the features predict the votes no better than a coin, so {outcome}"
+            ))
+        })
+    }
+
+    /// Whether the votes are many enough to judge, and follow these scores no more than coins would.
+    fn votes_are_noise(&self, scores: &[f64]) -> bool {
+        /// The scores were chosen for fitting the votes, so chance alone reaches three.
+        const CLEAR: f64 = 4.0;
+        const NEGLIGIBLE_CORRELATION: f64 = 0.12;
+
+        let z = self.evidence.agreement_with_votes(scores);
+        let z = if z.is_nan() { 0.0 } else { z.abs() };
+        z < CLEAR && (z + 2.0) / self.evidence.tally().votes.sqrt() < NEGLIGIBLE_CORRELATION
+    }
+}
+
+impl Trial {
+    /// The negative log-likelihood; infinite for scores that point the wrong way.
+    pub(super) fn loss(&self) -> f64 {
+        if self.solution.weights[0] < 0.0 { f64::INFINITY } else { -self.solution.log_likelihood }
+    }
+
+    /// How the votes follow the scores as they were given.
+    pub(super) fn votes(&self) -> Option<VoteModel> {
+        let Solution { votes, weights, .. } = &self.solution;
+        (self.has_votes && weights[0] > 0.0)
+            .then(|| VoteModel { sharpness: votes.sharpness * weights[0], ..*votes })
+    }
+}

@@ -1,0 +1,97 @@
+//! The weighted sums of one feature from which its terms are centred and scaled.
+
+use std::ops::Range;
+
+use serde::{Deserialize, Serialize};
+
+use crate::data::{Feature, Features, MISSING, Numbers};
+use crate::num::{Merge, reduce_chunks};
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub(crate) struct Profile {
+    /// The weight of the cells that are filled, and of those that are not.
+    pub(super) present: f64,
+    pub(super) missing: f64,
+    /// The weight of each category.
+    pub(super) levels: Vec<f64>,
+    /// One of the numbers. Summing distances from it loses no digits to a large mean, and gives a
+    /// constant column a spread of exactly zero.
+    origin: f64,
+    first: f64,
+    second: f64,
+}
+
+impl Profile {
+    pub(super) fn of_each(features: &Features, weights: &[f64]) -> Vec<Self> {
+        let start = |feature: &Feature| {
+            let Feature::Number(numbers) = feature else { return Self::default() };
+            let counted = numbers
+                .iter()
+                .zip(weights)
+                .find(|(value, weight)| !value.is_nan() && **weight > 0.0);
+            Self { origin: counted.map_or(0.0, |(value, _)| value), ..Self::default() }
+        };
+        let empty: Vec<Self> = features.columns.iter().map(start).collect();
+        // Short chunks, so that the columns of a row-major matrix find their rows in the cache.
+        let of_rows = |rows: Range<usize>| {
+            let mut profiles = empty.clone();
+            for (profile, feature) in profiles.iter_mut().zip(&features.columns) {
+                if let Feature::Number(numbers) = feature {
+                    profile.add_numbers(numbers, rows.clone(), weights);
+                }
+            }
+            profiles
+        };
+        let mut profiles = reduce_chunks(0..features.rows, 128, &of_rows, &Merge::merged);
+        for (profile, feature) in profiles.iter_mut().zip(&features.columns) {
+            if let Feature::Category { codes, levels } = feature {
+                profile.count_categories(codes, *levels, weights);
+            }
+        }
+        profiles
+    }
+
+    /// The spread is zero or NaN unless the feature holds different numbers.
+    pub(super) fn mean_and_spread(&self) -> (f64, f64) {
+        let mean = self.first / self.present;
+        (self.origin + mean, (self.second / self.present - mean * mean).sqrt())
+    }
+
+    fn add_numbers(&mut self, numbers: &Numbers, rows: Range<usize>, weights: &[f64]) {
+        for (row, &weight) in rows.clone().zip(&weights[rows]) {
+            let distance = numbers.get(row) - self.origin;
+            if distance.is_nan() {
+                self.missing += weight;
+            } else {
+                self.present += weight;
+                self.first += weight * distance;
+                self.second += weight * distance * distance;
+            }
+        }
+    }
+
+    fn count_categories(&mut self, codes: &[u32], levels: usize, weights: &[f64]) {
+        self.levels = vec![0.0; levels];
+        for (&code, weight) in codes.iter().zip(weights) {
+            *if code == MISSING { &mut self.missing } else { &mut self.levels[code as usize] } +=
+                weight;
+        }
+        self.present = self.levels.iter().sum();
+    }
+}
+
+impl Merge for Profile {
+    fn merge(&mut self, other: Self) {
+        if self.present == 0.0 {
+            self.origin = other.origin;
+        }
+        if other.present > 0.0 {
+            let shift = other.origin - self.origin;
+            self.first += other.first + shift * other.present;
+            self.second += other.second + shift * (2.0 * other.first + shift * other.present);
+        }
+        self.present += other.present;
+        self.missing += other.missing;
+        self.levels.merge(other.levels);
+    }
+}

@@ -1,0 +1,58 @@
+//! Fitting a model to rows that lie in the partitions of a cluster.
+
+use super::{Model, Parts, Settings};
+use crate::data::{Scale, ensure_learnable};
+use crate::decide::Decide;
+use crate::error::Result;
+use crate::progress::Progress;
+use crate::remote::{Cluster, Remote, needs_one_machine};
+
+impl Settings {
+    /// Refuses what a cluster cannot fit.
+    #[doc(hidden)]
+    pub fn check_for_cluster(&self) -> Result<()> {
+        self.learner.check()?;
+        self.learner.check_for_cluster()?;
+        match self {
+            Self { text, .. } if !text.is_empty() => Err(needs_one_machine("text")),
+            Self { decide: Some(Decide::Qwk), .. } => Err(needs_one_machine("decide=\"qwk\"")),
+            _ => Ok(()),
+        }
+    }
+}
+
+impl Model {
+    /// Fits a model to a cluster's partitions, whose grades are all on `scale`.
+    #[doc(hidden)]
+    pub fn fit_on(
+        cluster: &dyn Cluster,
+        scale: Option<Scale>,
+        settings: &Settings,
+        progress: &Progress,
+    ) -> Result<Self> {
+        settings.check_for_cluster()?;
+        let grades = scale.as_ref().map_or(0, Scale::len);
+        let mut remote = Remote::new(cluster, &settings.categorical, grades, progress)?;
+        let outline = &remote.outline;
+        let scale = scale.filter(|_| outline.has_grades());
+        let spans = outline.observed.iter().map(|one| one.span);
+        ensure_learnable(remote.tally.items, scale.as_ref(), spans, outline.pairs.iter())?;
+        let mut notices = outline.unsupported_grades(scale.as_ref());
+        if let Some(factors) = settings.settle(&outline.observed, scale.as_ref())? {
+            remote = remote.weighted(factors)?;
+        }
+        let fitted = settings.learner.fit_on(&remote, settings.seed, &mut notices)?;
+        Ok(Self(Parts {
+            settings: settings.clone(),
+            scale,
+            grade_column: None,
+            id_column: None,
+            features: remote.schema().clone(),
+            trained_on: remote.tally,
+            notices,
+            fitted,
+            raters: Vec::new(),
+            cut_points: None,
+        }))
+    }
+}

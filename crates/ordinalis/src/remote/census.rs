@@ -1,0 +1,36 @@
+//! How much evidence the partitions hold, and of which kinds.
+
+use serde::{Deserialize, Serialize};
+
+use super::{Part, Question};
+use crate::error::Result;
+use crate::evidence::{Digest, Sides, Tally};
+use crate::num::merge_fields;
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Census;
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Counts {
+    pub(super) tally: Tally,
+    pub(super) known: usize,
+    /// At scores of zero.
+    pub(super) digest: Digest,
+    pub(super) sides: Sides,
+}
+
+merge_fields!(Counts: tally, known, digest, sides);
+
+impl Question for Census {
+    const NAME: &str = "census";
+    type Answer = Counts;
+
+    fn answer(&self, part: &Part) -> Result<Counts> {
+        Ok(Counts {
+            tally: Tally { items: part.own(), ..part.evidence.tally() },
+            known: part.known().len(),
+            digest: Digest::new(&part.evidence, |_| 0.0),
+            sides: Sides::of(&part.evidence),
+        })
+    }
+}
