@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from sklearn.base import clone, is_regressor
@@ -18,6 +18,10 @@ from ._grades import Labels, Scale, read_grades
 from ._regression import RoundedRegression
 from ._warnings import warn_of
 from ._wrapper import OrdinalWrapper, as_rows, fit_copy, take_rows
+
+
+Sources: TypeAlias = list[tuple[str, str | list[tuple[list[int], Floats | None]]]]
+"""Each model's name, with its settings or else its held-out predictions for each data set."""
 
 
 class Design(NamedTuple):
@@ -51,6 +55,7 @@ def compare(
     random_state: int | None = None,
     n_jobs: int | None = None,
     progress: bool = True,
+    client: Any = None,
     **data: Any,
 ) -> Comparison:
     """Cross-validates several models on the same folds, and tests their differences.
@@ -81,6 +86,8 @@ def compare(
         The number of threads, which never changes a result. The default is every core.
     progress : bool, default=True
         Whether a long run draws a bar on standard error.
+    client : dask.distributed.Client, optional
+        Its workers then fit our models, a fold each, with the same result. Each gets a copy of the data.
     **data
         ``grades``, and ``sample_weight``, ``pairs``, ``ratings`` and ``ids`` as `OrdinalEstimator.fit` takes them.
         ``groups``, a label for each item, keeps the items that share one in one fold.
@@ -119,7 +126,13 @@ def compare(
 
         sources = [(name, ours[name] if _is_ours(model) else outside(model)) for name, model in named]
         fitted_outside = bar.n
-        text, document, page, notices = _core.compare(design, sources, threads(n_jobs), show)
+        if client is None:
+            text, document, page, notices = _core.compare(design, sources, threads(n_jobs), show)
+        else:
+            from .dask._folds import run_folds
+
+            jobs = run_folds(client, design, sources, show)
+            text, document, page, notices = _core.compare_gather(design, sources, jobs)
     warn_of(notices)
     return Comparison(text, document, page)
 

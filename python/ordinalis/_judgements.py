@@ -8,6 +8,10 @@ from ._cells import as_array
 from ._tables import Table, as_frame, read_keys
 
 
+ITEM_COLUMNS = ("id", "left", "right", "winner", "loser")
+"""The columns whose cells may name items."""
+
+
 class Judgements:
     # There is no __len__ or shape: scikit-learn would split these like rows if their numbers matched.
 
@@ -41,7 +45,7 @@ class Judgements:
     def _last_position(self) -> int:
         """The highest row position that is named, or -1."""
         columns = zip(self._table.names, self._table.values, strict=True)
-        items = [one for name, one in columns if name.lower() in ("id", "left", "right", "winner", "loser")]
+        items = [one for name, one in columns if name.lower() in ITEM_COLUMNS]
         numbers = [one[np.isfinite(one)] for one in items if isinstance(one, np.ndarray)]
         return int(max((one.max(initial=-1) for one in numbers), default=-1))
 

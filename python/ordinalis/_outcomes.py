@@ -21,14 +21,20 @@ class Outcomes(NamedTuple):
 
 
 def grade_outcomes(y_true: Any, y_pred: Any, grades: Labels | None, sample_weight: Any) -> Outcomes:
-    scale = declared_scale(grades, y_true, y_pred)
+    both, weights = graded_positions(y_true, y_pred, declared_scale(grades, y_true, y_pred), sample_weight)
+    truth, predicted = (both - both.min(initial=0)).astype(np.uintp)
+    return Outcomes(truth, weights, predicted=predicted)
+
+
+def graded_positions(
+    y_true: Any, y_pred: Any, scale: NDArray[Any] | None, sample_weight: Any
+) -> tuple[Floats, Floats | None]:
+    """A row of the true positions above a row of the predicted ones, and the weights, of the graded items."""
     truth, predicted = _positions(y_true, scale, "y_true"), _positions(y_pred, scale, "y_pred")
     graded, weights = _graded_rows(truth, len(predicted), sample_weight)
     if (gaps := graded & np.isnan(predicted)).any():
         raise ValueError(f"y_pred, row {gaps.argmax()}: the prediction is not one grade")
-    both = np.stack([truth[graded], predicted[graded]])
-    truth, predicted = (both - both.min(initial=0)).astype(np.uintp)
-    return Outcomes(truth, weights, predicted=predicted)
+    return np.stack([truth[graded], predicted[graded]]), weights
 
 
 def probability_outcomes(y_true: Any, y_pred: Any, grades: Labels | None, sample_weight: Any) -> Outcomes:

@@ -2,8 +2,11 @@
 
 use numpy::{PyArray1, PyReadonlyArray1};
 use ordinalis::metrics::Metric;
-use ordinalis::{CompareSettings, Experiment, OutsidePredictions, Settings, Simulation, Stage};
+use ordinalis::{
+    CompareSettings, Comparison, Experiment, OutsidePredictions, Settings, Simulation, Stage,
+};
 use ordinalis_report::Report;
+use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
 use crate::data::DatasetArg;
@@ -44,6 +47,26 @@ impl DesignArg<'_> {
         }
         Ok(experiment)
     }
+
+    fn read_with(&self, models: Models<'_>) -> PyResult<Experiment<'_>> {
+        let mut experiment = self.read()?;
+        for (name, model) in models {
+            let added = match model {
+                ModelArg::Settings(json) => {
+                    experiment.add_model(&name, Settings::from_json(&json).or_raise()?)
+                }
+                ModelArg::Outside(by_data) => {
+                    let read = |(positions, probabilities): (_, Option<PyReadonlyArray1<f64>>)| {
+                        let probabilities = probabilities.map(|all| all.as_array().to_vec());
+                        OutsidePredictions { positions, probabilities }
+                    };
+                    experiment.add_outside_model(&name, by_data.into_iter().map(read).collect())
+                }
+            };
+            added.or_raise()?;
+        }
+        Ok(experiment)
+    }
 }
 
 #[derive(FromPyObject)]
@@ -67,32 +90,51 @@ pub(crate) fn compare_splits<'py>(
 }
 
 /// The comparison as text, as JSON and as a page, and its notices.
+type Compared = (String, String, String, Messages);
+type Models<'py> = Vec<(String, ModelArg<'py>)>;
+
 #[pyfunction]
 pub(crate) fn compare(
     py: Python<'_>,
     design: DesignArg<'_>,
-    models: Vec<(String, ModelArg<'_>)>,
+    models: Models<'_>,
     threads: usize,
     show: Py<PyAny>,
-) -> PyResult<(String, String, String, Messages)> {
-    let mut experiment = design.read()?;
-    for (name, model) in models {
-        let added = match model {
-            ModelArg::Settings(json) => {
-                experiment.add_model(&name, Settings::from_json(&json).or_raise()?)
-            }
-            ModelArg::Outside(by_data) => {
-                let read = |(positions, probabilities): (_, Option<PyReadonlyArray1<f64>>)| {
-                    let probabilities = probabilities.map(|all| all.as_array().to_vec());
-                    OutsidePredictions { positions, probabilities }
-                };
-                experiment.add_outside_model(&name, by_data.into_iter().map(read).collect())
-            }
-        };
-        added.or_raise()?;
-    }
+) -> PyResult<Compared> {
+    let experiment = design.read_with(models)?;
     let show = |py: Python<'_>, stage: Stage| show.call1(py, (stage.done, stage.total)).map(drop);
-    let found = pool::run_watched(py, threads, show, |progress| experiment.run_with(progress))?;
+    pool::run_watched(py, threads, show, |progress| experiment.run_with(progress).map(compared))
+}
+
+/// The outcomes of one fold of one data set, as JSON.
+#[pyfunction]
+pub(crate) fn compare_job(
+    py: Python<'_>,
+    design: DesignArg<'_>,
+    models: Models<'_>,
+    job: usize,
+    threads: usize,
+) -> PyResult<String> {
+    let experiment = design.read_with(models)?;
+    let outcomes = pool::run(py, threads, |progress| experiment.run_job(job, progress))?;
+    Ok(serde_json::json!(outcomes).to_string())
+}
+
+#[pyfunction]
+pub(crate) fn compare_gather(
+    py: Python<'_>,
+    design: DesignArg<'_>,
+    models: Models<'_>,
+    jobs: Vec<String>,
+) -> PyResult<Compared> {
+    let experiment = design.read_with(models)?;
+    let jobs = jobs.iter().map(|job| serde_json::from_str(job)).collect::<Result<_, _>>();
+    let jobs =
+        jobs.map_err(|error| PyValueError::new_err(format!("unreadable outcomes: {error}")))?;
+    pool::run(py, 1, |_| experiment.gather(jobs).map(compared))
+}
+
+fn compared(found: Comparison) -> Compared {
     let page = Report::of_comparison(&found).html().to_owned();
-    Ok((found.to_string(), serde_json::json!(found).to_string(), page, messages(&found.notices)))
+    (found.to_string(), serde_json::json!(found).to_string(), page, messages(&found.notices))
 }

@@ -142,11 +142,16 @@ impl DatasetArg<'_> {
         if let Some(weights) = &self.weights {
             data = data.with_weights(weights.as_slice()?).or_raise()?;
         }
-        if let Some(pairs) = &self.pairs {
-            let votes = Votes::from_table(&pairs.read()?, &self.ids(rows, self.drop_unknown)?);
-            data = votes.and_then(|votes| data.with_votes(votes)).or_raise()?;
-        }
-        Ok(data)
+        data.with_votes(self.votes_among(rows)?).or_raise()
+    }
+
+    pub(crate) fn votes(&self) -> PyResult<Votes> {
+        self.votes_among(self.items.read()?.rows())
+    }
+
+    fn votes_among(&self, rows: usize) -> PyResult<Votes> {
+        let Some(pairs) = &self.pairs else { return Ok(Votes::default()) };
+        Votes::from_table(&pairs.read()?, &self.ids(rows, self.drop_unknown)?).or_raise()
     }
 
     fn scale_of(&self, ratings: &RatingsArg, table: &Table) -> PyResult<Scale> {

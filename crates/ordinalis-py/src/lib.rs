@@ -1,5 +1,6 @@
 //! `ordinalis._core`: thin bindings, typed in `python/ordinalis/_core.pyi`.
 
+mod cluster;
 mod compare;
 mod crowd;
 mod data;
@@ -22,7 +23,11 @@ mod _core {
     use pyo3::prelude::*;
 
     #[pymodule_export]
-    use crate::compare::{compare, compare_splits};
+    use crate::cluster::{
+        Piece, cluster_answer, cluster_check, cluster_fit, cluster_merge, read_votes,
+    };
+    #[pymodule_export]
+    use crate::compare::{compare, compare_gather, compare_job, compare_splits};
     #[pymodule_export]
     use crate::crowd::{fill, suggest};
     #[pymodule_export]

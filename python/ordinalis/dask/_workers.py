@@ -1,0 +1,66 @@
+"""Taking the core's requests to the partitions. Every task is safe to repeat, so Dask may redo what it loses."""
+
+from typing import Any
+
+import numpy as np
+from dask import delayed
+from dask.distributed import get_worker
+
+from .. import _core
+from ._blocks import Lazy, in_partition, reduced
+from ._partitions import Partition
+
+
+class Workers:
+    """What the core calls a cluster."""
+
+    def __init__(self, client: Any, partitions: list[Lazy]) -> None:
+        self._client = client
+        self._partitions = partitions
+        self._shards: list[Lazy] = []
+
+    def ask(self, request: bytes) -> list[bytes]:
+        shared = delayed(request, traverse=False)
+        replies = [delayed(_answer)(partition, shared) for partition in self._partitions]
+        merged = reduced(replies, lambda some: delayed(_core.cluster_merge)(shared, some))
+        return list(self._client.compute(merged, sync=True))
+
+    def keep(self, request: bytes) -> None:
+        """Each worker gets one shard of pieces, so that a round trip is one task a worker, not one a partition."""
+        shared, addresses = delayed(request, traverse=False), sorted(self._client.nthreads())
+        pieces = [delayed(_piece)(partition, shared) for partition in self._partitions]
+        runs = np.array_split(np.arange(len(pieces)), np.clip(len(addresses), 1, len(pieces)))
+        self._shards = [
+            self._client.compute(
+                delayed(list)([pieces[place] for place in run]),
+                workers=addresses[at : at + 1] or None,
+                allow_other_workers=bool(addresses),
+            )
+            for at, run in enumerate(runs)
+        ]
+
+    def ask_kept(self, request: bytes) -> list[bytes]:
+        replies = self._client.map(_answer_kept, self._shards, request=request, pure=False)
+        merged = reduced(replies, lambda some: self._client.submit(_core.Piece.merge, some, pure=False))
+        return list(self._client.gather(merged))
+
+
+def worker_threads() -> int:
+    """The threads of the worker that runs this task; zero, for every core, under Dask's local schedulers."""
+    try:
+        return int(get_worker().state.nthreads)
+    except ValueError:
+        return 0
+
+
+def _answer(partition: Partition, request: bytes) -> bytes:
+    with in_partition(partition.place):
+        return _core.cluster_answer(partition, request, worker_threads())
+
+
+def _piece(partition: Partition, request: bytes) -> _core.Piece:
+    return _core.Piece.of(partition, request, worker_threads())
+
+
+def _answer_kept(pieces: list[_core.Piece], request: bytes) -> bytes:
+    return _core.Piece.answer(pieces, request, worker_threads())
