@@ -44,7 +44,7 @@ def items():
     rng = np.random.default_rng(1)
     frame = pd.DataFrame(X + [0, 1e6, 0], columns=["a", "b", "c"]).assign(y=y, weight=rng.uniform(0, 2, 1000))
     frame = frame.sort_values("y", kind="stable", ignore_index=True)
-    frame["kind"] = np.where(frame.index % 7 == 0, np.where(frame.index > 300, "rare", "other"), "usual")
+    frame["kind"] = np.where(frame.index % 7 == 0, np.where(frame.index % 200 > 150, "rare", "other"), "usual")
     frame.loc[40:99, "c"] = np.nan
     return frame
 
@@ -81,7 +81,7 @@ def test_the_linear_fit_is_the_local_one(client, settings):
     assert remote.log_likelihood_ == pytest.approx(local.log_likelihood_)
     assert notices(remote) == notices(local)
     if "penalty" not in settings:
-        np.testing.assert_allclose(remote.covariance(), local.covariance(), rtol=1e-4)
+        np.testing.assert_allclose(remote.covariance_, local.covariance_, rtol=1e-4)
 
 
 @pytest.mark.parametrize("penalty", [0, "auto"])
@@ -239,7 +239,7 @@ def test_many_shards_merge_on_the_workers(client, monkeypatch):
     parts = split(frame)
     few = ordinalis.dask.fit(clone(estimator), parts[FEATURES], parts["y"])
     monkeypatch.setattr(
-        client, "nthreads", lambda: dict.fromkeys((f"tcp://127.0.0.1:{port}" for port in range(1, 21)), 1)
+        client, "nthreads", lambda: dict.fromkeys((f"absent {number}" for number in range(20)), 1)
     )
     many = ordinalis.dask.fit(estimator, parts[FEATURES], parts["y"], client=client)
     np.testing.assert_allclose(many.predict_proba(frame), few.predict_proba(frame), atol=1e-6)

@@ -2,11 +2,12 @@
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use numpy::{IntoPyArray, PyArray1, PyReadonlyArray1};
+use numpy::{IntoPyArray, PyArray1};
 use ordinalis::cluster::{self, Cluster, Partition};
 use ordinalis::{Error, ErrorKind, Progress, Settings};
 use pyo3::prelude::*;
 
+use crate::array::Vector;
 use crate::data::{DatasetArg, ScaleArg};
 use crate::error::OrRaise;
 use crate::model::Model;
@@ -18,13 +19,13 @@ pub(crate) struct PartitionArg<'py> {
     data: DatasetArg<'py>,
     place: usize,
     first: u32,
-    guests: PyReadonlyArray1<'py, u32>,
-    lent: PyReadonlyArray1<'py, u32>,
+    guests: Vector<'py, u32>,
+    lent: Vector<'py, u32>,
 }
 
 impl PartitionArg<'_> {
     fn read(&self) -> PyResult<Partition<'_>> {
-        let (guests, lent) = (self.guests.as_slice()?.to_vec(), self.lent.as_slice()?.to_vec());
+        let (guests, lent) = (self.guests.values().to_vec(), self.lent.values().to_vec());
         Partition::new(self.data.read()?, self.place, self.first, guests, lent).or_raise()
     }
 }

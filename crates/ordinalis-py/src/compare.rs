@@ -1,6 +1,6 @@
 //! What `compare` leaves to the core.
 
-use numpy::{PyArray1, PyReadonlyArray1};
+use numpy::PyArray1;
 use ordinalis::metrics::Metric;
 use ordinalis::{
     CompareSettings, Comparison, Experiment, OutsidePredictions, Settings, Simulation, Stage,
@@ -9,6 +9,7 @@ use ordinalis_report::Report;
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
+use crate::array::Vector;
 use crate::data::DatasetArg;
 use crate::error::{Messages, OrRaise, messages};
 use crate::model::indices;
@@ -56,8 +57,8 @@ impl DesignArg<'_> {
                     experiment.add_model(&name, Settings::from_json(&json).or_raise()?)
                 }
                 ModelArg::Outside(by_data) => {
-                    let read = |(positions, probabilities): (_, Option<PyReadonlyArray1<f64>>)| {
-                        let probabilities = probabilities.map(|all| all.as_array().to_vec());
+                    let read = |(positions, probabilities): (_, Option<Vector<f64>>)| {
+                        let probabilities = probabilities.map(|all| all.values().to_vec());
                         OutsidePredictions { positions, probabilities }
                     };
                     experiment.add_outside_model(&name, by_data.into_iter().map(read).collect())
@@ -73,7 +74,7 @@ impl DesignArg<'_> {
 pub(crate) enum ModelArg<'py> {
     Settings(String),
     /// For each data set, the positions and any probabilities.
-    Outside(Vec<(Vec<usize>, Option<PyReadonlyArray1<'py, f64>>)>),
+    Outside(Vec<(Vec<usize>, Option<Vector<'py, f64>>)>),
 }
 
 type Split<'py> = [Bound<'py, PyArray1<isize>>; 2];

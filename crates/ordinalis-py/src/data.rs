@@ -1,16 +1,17 @@
 //! The named tuples of `_tables.py`, `_grades.py` and `_dataset.py` as the library's types. Numbers
 //! are borrowed from NumPy, never copied.
 
-use numpy::{IntoPyArray, PyArray1, PyReadonlyArray1, PyReadonlyArray2, PyUntypedArrayMethods};
+use numpy::{IntoPyArray, PyArray1};
 use ordinalis::{Column, Dataset, Grades, Ids, Origin, Ratings, Scale, Table, Votes};
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedStr;
 
+use crate::array::{Matrix, Vector};
 use crate::error::OrRaise;
 
 #[derive(FromPyObject)]
 enum Cells<'py> {
-    Numbers(PyReadonlyArray1<'py, f64>),
+    Numbers(Vector<'py, f64>),
     Text(Vec<PyBackedStr>),
     Sparse(Sparse<'py>),
 }
@@ -18,14 +19,14 @@ enum Cells<'py> {
 #[derive(FromPyObject)]
 struct Sparse<'py> {
     width: usize,
-    starts: PyReadonlyArray1<'py, usize>,
-    columns: PyReadonlyArray1<'py, u32>,
-    values: PyReadonlyArray1<'py, f64>,
+    starts: Vector<'py, usize>,
+    columns: Vector<'py, u32>,
+    values: Vector<'py, f64>,
 }
 
 #[derive(FromPyObject)]
 enum Values<'py> {
-    Matrix(PyReadonlyArray2<'py, f64>),
+    Matrix(Matrix<'py>),
     Columns(Vec<Cells<'py>>),
 }
 
@@ -41,9 +42,9 @@ impl TableArg<'_> {
         let names = self.names.iter().map(ToString::to_string);
         let table = match &self.values {
             Values::Matrix(matrix) if self.names.is_empty() => {
-                Table::without_columns(matrix.shape()[0])
+                Table::without_columns(matrix.rows())
             }
-            Values::Matrix(matrix) => Table::from_matrix(names.collect(), matrix.as_slice()?),
+            Values::Matrix(matrix) => Table::from_matrix(names.collect(), matrix.values()),
             Values::Columns(columns) => Table::new(
                 names
                     .zip(columns)
@@ -60,16 +61,12 @@ impl TableArg<'_> {
 impl Cells<'_> {
     fn read(&self, name: String) -> PyResult<Column<'_>> {
         Ok(match self {
-            Self::Numbers(numbers) => Column::numbers(name, numbers.as_slice()?),
+            Self::Numbers(numbers) => Column::numbers(name, numbers.values()),
             Self::Text(cells) => Column::text(name, cells.iter().map(|cell| &**cell)),
-            Self::Sparse(Sparse { width, starts, columns, values }) => Column::sparse(
-                name,
-                *width,
-                starts.as_slice()?,
-                columns.as_slice()?,
-                values.as_slice()?,
-            )
-            .or_raise()?,
+            Self::Sparse(Sparse { width, starts, columns, values }) => {
+                Column::sparse(name, *width, starts.values(), columns.values(), values.values())
+                    .or_raise()?
+            }
         })
     }
 }
@@ -116,7 +113,7 @@ struct RatingsArg<'py> {
 pub(crate) struct DatasetArg<'py> {
     items: TableArg<'py>,
     grades: Option<GradesArg<'py>>,
-    weights: Option<PyReadonlyArray1<'py, f64>>,
+    weights: Option<Vector<'py, f64>>,
     pairs: Option<TableArg<'py>>,
     ratings: Option<RatingsArg<'py>>,
     ids: Option<TableArg<'py>>,
@@ -140,7 +137,7 @@ impl DatasetArg<'_> {
             data = data.with_grades(grades.read_on(shared)?).or_raise()?;
         }
         if let Some(weights) = &self.weights {
-            data = data.with_weights(weights.as_slice()?).or_raise()?;
+            data = data.with_weights(weights.values()).or_raise()?;
         }
         data.with_votes(self.votes_among(rows)?).or_raise()
     }

@@ -1,5 +1,6 @@
 //! `ordinalis._core`: thin bindings, typed in `python/ordinalis/_core.pyi`.
 
+mod array;
 mod cluster;
 mod compare;
 mod crowd;

@@ -1,28 +1,28 @@
 //! The metrics, on positions.
 
-use numpy::PyReadonlyArray1;
 use ordinalis::metrics::{Metric, Outcomes, Undefined};
 use pyo3::prelude::*;
 
+use crate::array::Vector;
 use crate::error::OrRaise;
 
 #[derive(FromPyObject)]
 pub(crate) struct OutcomesArg<'py> {
-    truth: PyReadonlyArray1<'py, usize>,
-    weights: Option<PyReadonlyArray1<'py, f64>>,
-    predicted: Option<PyReadonlyArray1<'py, usize>>,
-    probabilities: Option<PyReadonlyArray1<'py, f64>>,
+    truth: Vector<'py, usize>,
+    weights: Option<Vector<'py, f64>>,
+    predicted: Option<Vector<'py, usize>>,
+    probabilities: Option<Vector<'py, f64>>,
 }
 
 impl OutcomesArg<'_> {
     fn read(&self) -> PyResult<Outcomes<'_>> {
-        let weights = self.weights.as_ref().map(|weights| weights.as_slice()).transpose()?;
-        let mut outcomes = Outcomes::new(self.truth.as_slice()?, weights).or_raise()?;
+        let weights = self.weights.as_ref().map(Vector::values);
+        let mut outcomes = Outcomes::new(self.truth.values(), weights).or_raise()?;
         if let Some(predicted) = &self.predicted {
-            outcomes = outcomes.with_grades(predicted.as_slice()?).or_raise()?;
+            outcomes = outcomes.with_grades(predicted.values()).or_raise()?;
         }
         if let Some(probabilities) = &self.probabilities {
-            outcomes = outcomes.with_probabilities(probabilities.as_slice()?).or_raise()?;
+            outcomes = outcomes.with_probabilities(probabilities.values()).or_raise()?;
         }
         Ok(outcomes)
     }

@@ -1,15 +1,16 @@
 //! The loss and the link behind `ordinalis.objectives`.
 
-use numpy::{IntoPyArray, PyArray1, PyReadonlyArray1};
+use numpy::{IntoPyArray, PyArray1};
 use ordinalis::{Settings, objective};
 use pyo3::prelude::*;
 
+use crate::array::Vector;
 use crate::data::DatasetArg;
 use crate::error::{Messages, OrRaise, messages};
 use crate::model::Predictions;
 use crate::pool;
 
-type Scores<'py> = PyReadonlyArray1<'py, f64>;
+type Scores<'py> = Vector<'py, f64>;
 
 #[pyclass(module = "ordinalis._core")]
 pub(crate) struct Objective(objective::Objective);
@@ -31,23 +32,23 @@ impl Objective {
         scores: Scores<'py>,
         threads: usize,
     ) -> PyResult<Bound<'py, PyArray1<f32>>> {
-        let (py, scores) = (scores.py(), scores.as_slice()?);
+        let (py, scores) = (scores.py(), scores.values());
         let slopes = pool::run(py, threads, |progress| self.0.slopes(scores, progress))?;
         Ok(slopes.into_flattened().into_pyarray(py))
     }
 
     fn loss(&self, scores: Scores<'_>, threads: usize) -> PyResult<f64> {
-        let (py, scores) = (scores.py(), scores.as_slice()?);
+        let (py, scores) = (scores.py(), scores.values());
         pool::run(py, threads, |progress| self.0.loss(scores, progress))
     }
 
     fn link(&self, scores: Scores<'_>, threads: usize) -> PyResult<Link> {
-        let (py, scores) = (scores.py(), scores.as_slice()?);
+        let (py, scores) = (scores.py(), scores.values());
         pool::run(py, threads, |progress| self.0.link(scores, progress).map(Link))
     }
 
     fn calibrate(&self, scores: Scores<'_>, threads: usize) -> PyResult<Link> {
-        let (py, scores) = (scores.py(), scores.as_slice()?);
+        let (py, scores) = (scores.py(), scores.values());
         pool::run(py, threads, |progress| self.0.calibrate(scores, progress).map(Link))
     }
 }
@@ -75,7 +76,7 @@ impl Link {
     }
 
     fn predict(&self, scores: Scores<'_>, settings: &str, threads: usize) -> PyResult<Predictions> {
-        let (py, scores) = (scores.py(), scores.as_slice()?);
+        let (py, scores) = (scores.py(), scores.values());
         let rule = Settings::from_json(settings).or_raise()?.decide;
         pool::run_on_rows(py, scores.len(), threads, |_| {
             self.0.predict(scores, rule.as_ref()).map(Predictions)

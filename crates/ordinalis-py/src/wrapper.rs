@@ -1,9 +1,10 @@
 //! What `FrankHall` and `RoundedRegression` leave to the core.
 
-use numpy::{IntoPyArray, PyArray1, PyReadonlyArray1};
+use numpy::{IntoPyArray, PyArray1};
 use ordinalis::Settings;
 use pyo3::prelude::*;
 
+use crate::array::Vector;
 use crate::data::DatasetArg;
 use crate::error::{Messages, OrRaise, messages};
 use crate::model::{Predictions, indices};
@@ -47,10 +48,10 @@ impl Lesson {
         &self,
         py: Python<'_>,
         rows: Vec<usize>,
-        outputs: PyReadonlyArray1<'_, f64>,
+        outputs: Vector<'_, f64>,
         threads: usize,
     ) -> PyResult<Wrapper> {
-        let outputs = outputs.as_array().to_vec();
+        let outputs = outputs.values().to_vec();
         pool::run(py, threads, |_| self.0.finish(&rows, outputs).map(Wrapper))
     }
 }
@@ -73,10 +74,10 @@ impl Wrapper {
     fn predict(
         &self,
         py: Python<'_>,
-        outputs: PyReadonlyArray1<'_, f64>,
+        outputs: Vector<'_, f64>,
         threads: usize,
     ) -> PyResult<Predictions> {
-        let outputs = outputs.as_array().to_vec();
+        let outputs = outputs.values().to_vec();
         pool::run_on_rows(py, outputs.len(), threads, |_| self.0.predict(outputs).map(Predictions))
     }
 }

@@ -61,16 +61,16 @@ def _whole_confusion(name: str, parts: list[tuple[Any, Floats] | None]) -> float
     return float(getattr(metrics, name)(truth, predicted, sample_weight=weights))
 
 
-def _part_mean(
-    name: str, grades: Labels | None, y_true: Any, y_pred: Any, sample_weight: Any
-) -> tuple[float | str, float]:
-    """The metric or why it has no value, and the weight of the rows."""
+def _part_mean(name: str, grades: Labels | None, y_true: Any, y_pred: Any, sample_weight: Any) -> tuple[float, float] | None:
+    """The metric and the weight of the graded rows, if they have any."""
     outcomes = probability_outcomes(y_true, y_pred, grades, sample_weight)
-    return _core.measure(name, outcomes), len(outcomes.truth) if outcomes.weights is None else outcomes.weights.sum()
+    weights = np.ones(len(outcomes.truth)) if outcomes.weights is None else outcomes.weights
+    return (float(_core.measure(name, outcomes)), weights.sum()) if weights.any() else None
 
 
-def _whole_mean(name: str, parts: list[tuple[float | str, float] | None]) -> float:
-    means = np.array([part for part in parts if part is not None and not isinstance(part[0], str)]).reshape(-1, 2)
-    if not len(means):
-        return float(getattr(metrics, name)([], np.zeros((0, 2)), [0, 1]))
-    return float(np.average(means[:, 0], weights=means[:, 1]))
+def _whole_mean(_name: str, parts: list[tuple[float, float] | None]) -> float:
+    filled = [part for part in parts if part is not None]
+    if not filled:
+        raise ValueError("no item has an exact grade with a weight above zero, so nothing can be measured")
+    means, weights = zip(*filled, strict=True)
+    return float(np.average(means, weights=weights))

@@ -40,7 +40,7 @@ class Workers:
         ]
 
     def ask_kept(self, request: bytes) -> list[bytes]:
-        replies = self._client.map(_answer_kept, self._shards, request=request, pure=False)
+        replies = self._client.map(_answer_kept, self._shards, [request] * len(self._shards), pure=False)
         merged = reduced(replies, lambda some: self._client.submit(_core.Piece.merge, some, pure=False))
         return list(self._client.gather(merged))
 
