@@ -10,6 +10,7 @@ import time
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -27,10 +28,10 @@ MB = 10**6
 
 
 @contextmanager
-def cluster(memory_limit: int = 0) -> Iterator[Client]:
+def cluster(*modules: str, memory_limit: int = 0) -> Iterator[Client]:
     options = {"host": "127.0.0.1", "dashboard_address": None, "memory_limit": memory_limit}
     with LocalCluster(n_workers=THREADS, threads_per_worker=1, **options) as workers, Client(workers) as client:
-        client.run(lambda: (ordinalis.dask.fit, OrdinalLinear) and None)  # The imports are not timed.
+        client.run(lambda: [import_module(name) for name in ("ordinalis.dask", *modules)] and None)  # Not timed.
         yield client
 
 
@@ -71,12 +72,13 @@ def linear() -> None:
 
 
 def fit_files(files: list[Path], limit: int, weights: Any) -> str:
-    with cluster(limit) as client, counting("ask") as counts:
+    with cluster(memory_limit=limit) as client, counting("ask") as counts:
         frame, model, workers = dd.read_parquet(files), OrdinalLinear(), set(client.nthreads())
         start = time.perf_counter()
         driver = extra_memory(lambda: ordinalis.dask.fit(model, frame.drop(columns="y"), frame["y"]))
         return (
-            f"{time.perf_counter() - start:.0f} s, {counts['trips']} trips of {counts['received'] / counts['trips']:.0f} bytes, "
+            f"{time.perf_counter() - start:.0f} s, "
+            f"{counts['trips']} trips of {counts['received'] / counts['trips']:.0f} bytes, "
             f"driver and scheduler +{driver / MB:.0f} MB, {len(workers - set(client.nthreads()))} workers restarted, "
             f"weights within {np.abs(model.coef_ - weights).max():.4f} of the truth"
         )
@@ -86,13 +88,13 @@ def boost() -> None:
     """100 trees of 31 leaves on persisted partitions, beside `lightgbm.dask`'s regressor and one machine."""
     from lightgbm import DaskLGBMRegressor
 
-    for rows in (1_000_000, 4_000_000, 10_000_000):
+    for rows in (1_000_000, 4_000_000):
         X, _, y = generate(rows + 100_000, 30, curved=True)
         (X, new), (y, truth) = np.split(X, [rows]), np.split(y, [rows])
         ours = OrdinalBoost(n_estimators=100, max_leaves=31, early_stopping=False, n_jobs=THREADS)
         start = time.perf_counter()
         alone = metrics.mae(truth, ours.fit(X, y).predict(new)), time.perf_counter() - start
-        with tempfile.TemporaryDirectory() as folder, cluster() as client, counting("ask_kept") as counts:
+        with tempfile.TemporaryDirectory() as folder, cluster("lightgbm") as client, counting("ask_kept") as counts:
             for first in range(0, rows, 250_000):
                 frame_of(X[first:][:250_000], y[first:][:250_000]).to_parquet(Path(folder, f"{first:09}.parquet"))
             frame = dd.read_parquet(folder).persist()
@@ -101,14 +103,17 @@ def boost() -> None:
             start = time.perf_counter()
             ordinalis.dask.fit(ours, features, frame["y"])
             seconds, start = time.perf_counter() - start, time.perf_counter()
-            peer = DaskLGBMRegressor(client=client, n_estimators=100, num_leaves=31, verbose=-1).fit(features, frame["y"])
+            peer = DaskLGBMRegressor(client=client, n_estimators=100, num_leaves=31, verbose=-1).fit(
+                features, frame["y"]
+            )
             peer_seconds = time.perf_counter() - start
         rounded = np.clip(np.rint(peer.to_local().predict(new)), 0, 4)
         print(
             f"{rows:,} rows: {seconds:.1f} s, lightgbm.dask {peer_seconds:.1f} s, ratio {seconds / peer_seconds:.2f}; "
             f"one machine {alone[1]:.1f} s; MAE {metrics.mae(truth, ours.predict(new)):.3f}, "
             f"lightgbm {metrics.mae(truth, rounded):.3f}, one machine {alone[0]:.3f}; a tree takes "
-            f"{counts['trips'] / 100:.1f} trips, {counts['sent'] / 1e5:.1f} kB out and {counts['received'] / 1e5:.0f} kB back"
+            f"{counts['trips'] / 100:.1f} trips, "
+            f"{counts['sent'] / 1e5:.1f} kB out and {counts['received'] / 1e5:.0f} kB back"
         )
 
 
@@ -126,7 +131,10 @@ def votes() -> None:
         start = time.perf_counter()
         model = ordinalis.dask.fit(OrdinalLinear(errors="model"), frame.drop(columns="y"), frame["y"], pairs=lazy)
         seconds = time.perf_counter() - start
-    print(f"{seconds:.1f} s, one machine {alone:.1f} s; the weights differ by {np.abs(model.coef_ - local.coef_).max():.1e}")
+    print(
+        f"{seconds:.1f} s, one machine {alone:.1f} s; the weights differ by "
+        f"{np.abs(model.coef_ - local.coef_).max():.1e}"
+    )
 
 
 if __name__ == "__main__":

@@ -19,7 +19,6 @@ from ._regression import RoundedRegression
 from ._warnings import warn_of
 from ._wrapper import OrdinalWrapper, as_rows, fit_copy, take_rows
 
-
 Sources: TypeAlias = list[tuple[str, str | list[tuple[list[int], Floats | None]]]]
 """Each model's name, with its settings or else its held-out predictions for each data set."""
 

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from ._cells import Floats, Indices
 from ._compare import Design, Sources
 from ._dataset import Dataset
-from ._grades import Grades
+from ._grades import Grades, Scale
 from ._outcomes import Outcomes
 from ._tables import Table
 from ._warnings import Notices

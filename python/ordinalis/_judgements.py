@@ -7,7 +7,6 @@ import numpy as np
 from ._cells import as_array
 from ._tables import Table, as_frame, read_keys
 
-
 ITEM_COLUMNS = ("id", "left", "right", "winner", "loser")
 """The columns whose cells may name items."""
 

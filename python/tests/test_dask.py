@@ -1,6 +1,7 @@
 import os
 import pickle
 import signal
+from itertools import pairwise
 
 import dask.array as da
 import dask.dataframe as dd
@@ -30,7 +31,7 @@ def client():
 
 
 def split(frame, cuts=CUTS):
-    parts = [delayed(frame.iloc[start:end]) for start, end in zip(cuts, cuts[1:], strict=False)]
+    parts = [delayed(frame.iloc[start:end]) for start, end in pairwise(cuts)]
     return dd.from_delayed(parts, meta=frame.iloc[:0], verify_meta=False)
 
 
@@ -42,10 +43,10 @@ def items():
     """Sorted by grade, so that most partitions hold one. A category and the gaps occur only in some."""
     X, y = generated(1000)
     rng = np.random.default_rng(1)
-    frame = pd.DataFrame(X + [0, 1e6, 0], columns=["a", "b", "c"]).assign(y=y, weight=rng.uniform(0, 2, 1000))
+    frame = pd.DataFrame(X + np.array([0, 1e6, 0]), columns=["a", "b", "c"]).assign(y=y, weight=rng.uniform(0, 2, 1000))
     frame = frame.sort_values("y", kind="stable", ignore_index=True)
     frame["kind"] = np.where(frame.index % 7 == 0, np.where(frame.index % 200 > 150, "rare", "other"), "usual")
-    frame.loc[40:99, "c"] = np.nan
+    frame.loc[[*range(41, 100), 900], "c"] = np.nan
     return frame
 
 
@@ -119,12 +120,12 @@ def test_stumps_are_the_local_ones_with_votes_across_partitions(client):
     """With one split a tree, growing by level changes nothing, so only the sums are under test."""
     X, y = generated(900)
     pairs, y = Pairs(*generated_votes(y, 1500)), hide(y, 200)
-    estimator = OrdinalBoost(max_leaves=2, n_estimators=15, early_stopping=False)
+    estimator = OrdinalBoost(max_leaves=2, n_estimators=15, early_stopping=False, sharpness=1.0, lapse=0.05)
     remote, local = (
         ordinalis.dask.fit(clone(estimator), *arrays(X, y, rows=200), pairs=pairs),
         estimator.fit(X, y, pairs=pairs),
     )
-    np.testing.assert_allclose(remote.predict_proba(X), local.predict_proba(X), atol=3e-3)
+    np.testing.assert_allclose(remote.predict_proba(X), local.predict_proba(X), atol=1e-3)
     np.testing.assert_allclose(remote.feature_importances_, local.feature_importances_, atol=1e-3)
 
 
@@ -238,9 +239,7 @@ def test_many_shards_merge_on_the_workers(client, monkeypatch):
     frame, estimator = items(), OrdinalBoost(n_estimators=2, early_stopping=False)
     parts = split(frame)
     few = ordinalis.dask.fit(clone(estimator), parts[FEATURES], parts["y"])
-    monkeypatch.setattr(
-        client, "nthreads", lambda: dict.fromkeys((f"absent {number}" for number in range(20)), 1)
-    )
+    monkeypatch.setattr(client, "nthreads", lambda: dict.fromkeys((f"absent {number}" for number in range(20)), 1))
     many = ordinalis.dask.fit(estimator, parts[FEATURES], parts["y"], client=client)
     np.testing.assert_allclose(many.predict_proba(frame), few.predict_proba(frame), atol=1e-6)
 

@@ -69,11 +69,13 @@ def fit(
     drops_unknown = _drops_unknown(pairs, ids, unknown)
     client = client or _current_client()
 
+    sizes: list[int]
+    labels: Grades | None
     if y is None:
-        read_evidence_grades(None, None, other_evidence=pairs is not None)
-    sizes, labels = _survey(
-        client, features if y is None else grades, y is not None, estimator.grades, pairs is not None
-    )
+        labels = read_evidence_grades(None, None, other_evidence=pairs is not None)
+        sizes = client.compute([delayed(len)(block) for block in features], sync=True)
+    else:
+        sizes, labels = _survey(client, grades, estimator.grades, pairs is not None)
     scale = None if labels is None else Scale(*_core.grade_scale(labels))
     firsts = np.cumsum([0, *sizes])
     if firsts[-1] >= 2**32:
@@ -130,12 +132,8 @@ def _pair_blocks(pairs: Any) -> list[Lazy]:
     return found
 
 
-def _survey(
-    client: Any, column: list[Lazy], is_y: bool, grades: Labels | None, has_votes: bool
-) -> tuple[list[int], Grades | None]:
+def _survey(client: Any, column: list[Lazy], grades: Labels | None, has_votes: bool) -> tuple[list[int], Grades | None]:
     """Each partition's size, and every different grade once, if there are any."""
-    if not is_y:
-        return client.compute([delayed(len)(block) for block in column], sync=True), None
     scale = delayed(grades, traverse=False)
     tasks = [delayed(_distinct)(block, scale, has_votes, place) for place, block in enumerate(column)]
     sizes, distinct = zip(*client.compute(tasks, sync=True), strict=True)

@@ -61,7 +61,9 @@ def _whole_confusion(name: str, parts: list[tuple[Any, Floats] | None]) -> float
     return float(getattr(metrics, name)(truth, predicted, sample_weight=weights))
 
 
-def _part_mean(name: str, grades: Labels | None, y_true: Any, y_pred: Any, sample_weight: Any) -> tuple[float, float] | None:
+def _part_mean(
+    name: str, grades: Labels | None, y_true: Any, y_pred: Any, sample_weight: Any
+) -> tuple[float, float] | None:
     """The metric and the weight of the graded rows, if they have any."""
     outcomes = probability_outcomes(y_true, y_pred, grades, sample_weight)
     weights = np.ones(len(outcomes.truth)) if outcomes.weights is None else outcomes.weights
