@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
+from scipy.sparse import issparse
 from sklearn.base import clone, is_regressor
 from tqdm import tqdm
 
@@ -13,7 +14,7 @@ from ._cells import Floats, Indices
 from ._classifier import threads
 from ._comparison import Comparison
 from ._dataset import Dataset, read_dataset
-from ._estimator import OrdinalEstimator
+from ._estimator import OrdinalEstimator, column_names
 from ._grades import Labels, Scale, read_grades
 from ._regression import RoundedRegression
 from ._warnings import warn_of
@@ -51,6 +52,8 @@ def compare(
     simulate_pairs: bool = False,
     graded_share: float | None = None,
     pairs_per_item: float | None = None,
+    categorical: Sequence[str | int] | None = None,
+    text: Sequence[str | int] | None = None,
     random_state: int | None = None,
     n_jobs: int | None = None,
     progress: bool = True,
@@ -69,7 +72,8 @@ def compare(
         ``(X, y)``, or to a dict of its ``X``, ``y`` and any of `**data`.
     models : list or dict, optional
         Our models, by their names on the command line or as estimators, and any classifiers or
-        regressors of scikit-learn's kind. A dict gives them your own names.
+        regressors of scikit-learn's kind. A dict gives them your own names. The default is auto,
+        linear, boost, neighbors, multiclass and regression; for text or a sparse matrix, linear.
     folds : int, default=10
     metrics : list of str, default=["mae", "zero_one", "c_index"]
         Those whose tests are printed. The first ranks the models. All are measured.
@@ -79,6 +83,8 @@ def compare(
         The share of the training items that then keep their grades.
     pairs_per_item : float, default=5
         How many pairs are simulated for each item that loses its grade.
+    categorical, text : list of str or int, optional
+        As for `OrdinalEstimator`. They go to those of our models that have none of their own.
     random_state : int, optional
         The seed of the folds, of the simulated votes and of the models that have none of their own.
     n_jobs : int, optional
@@ -100,7 +106,7 @@ def compare(
     """
     if not simulate_pairs and (graded_share, pairs_per_item) != (None, None):
         raise ValueError("graded_share and pairs_per_item need simulate_pairs=True")
-    named = _named(_core.USUAL_MODELS if models is None else models)
+    named = _named(_core.usual_models(bool(text) or issparse(X)) if models is None else models)
     if data.get("grades") is None:
         data["grades"] = _declared_grades(model for _, model in named)
     sets = _read_sets(X, y, data)
@@ -111,7 +117,11 @@ def compare(
         None if metrics is None else [metrics] if isinstance(metrics, str) else list(metrics),
         (graded_share, pairs_per_item) if simulate_pairs else None,
     )
-    ours = {name: _settings(model, sets, random_state) for name, model in named if _is_ours(model)}
+    columns = next((one.data.items.names for one in sets.values()), [])
+    roles = {"categorical": categorical, "text": text}
+    shared: dict[str, Any] = {role: column_names(chosen, columns, role) for role, chosen in roles.items() if chosen}
+    shared["seed"] = None if random_state is None else int(random_state)
+    ours = {name: _settings(model, columns, shared) for name, model in named if _is_ours(model)}
     splits = _core.compare_splits(design) if len(ours) < len(named) else []
     with tqdm(desc="Comparing", unit="fit", delay=2, leave=False, disable=not progress) as bar:
 
@@ -126,14 +136,14 @@ def compare(
         sources = [(name, ours[name] if _is_ours(model) else outside(model)) for name, model in named]
         fitted_outside = bar.n
         if client is None:
-            text, document, page, notices = _core.compare(design, sources, threads(n_jobs), show)
+            printed, document, page, notices = _core.compare(design, sources, threads(n_jobs), show)
         else:
             from .dask._folds import run_folds
 
             jobs = run_folds(client, design, sources, show)
-            text, document, page, notices = _core.compare_gather(design, sources, jobs)
+            printed, document, page, notices = _core.compare_gather(design, sources, jobs)
     warn_of(notices)
-    return Comparison(text, document, page)
+    return Comparison(printed, document, page)
 
 
 def _named(models: Any) -> list[tuple[str, Any]]:
@@ -176,12 +186,10 @@ def _is_ours(model: Any) -> bool:
     return isinstance(model, str | OrdinalEstimator) and not wraps
 
 
-def _settings(model: str | OrdinalEstimator, sets: dict[str, _Set], seed: int | None) -> str:
-    columns = next((one.data.items.names for one in sets.values()), [])
+def _settings(model: str | OrdinalEstimator, columns: Sequence[str], shared: Mapping[str, Any]) -> str:
     settings = {"model": model} if isinstance(model, str) else json.loads(model._settings(columns))
-    if settings.get("seed") is None:
-        settings["seed"] = None if seed is None else int(seed)
-    return _core.complete_settings(json.dumps(settings))
+    unset = {name: value for name, value in shared.items() if settings.get(name) is None}
+    return _core.complete_settings(json.dumps(settings | unset))
 
 
 def _predict_held_out(

@@ -16,7 +16,6 @@ from .dask._partitions import Partition
 from .dask._workers import Workers
 
 PAIR_COLUMNS: tuple[list[str], list[str]]
-USUAL_MODELS: list[str]
 VERSION: str
 
 class Model:
@@ -108,3 +107,4 @@ def suggest(
     data: Dataset, settings: str, ask: tuple[str, Table | None], count: int, threads: int
 ) -> tuple[Indices, Notices]: ...
 def read_votes(data: Dataset) -> Floats: ...
+def usual_models(has_text: bool) -> list[str]: ...

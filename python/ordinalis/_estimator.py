@@ -17,7 +17,7 @@ from ._pairs import Pairs
 from ._ratings import Ratings
 from ._summary import Summary
 from ._tables import Table, default_names, read_new_items, read_sparse_items
-from ._warnings import warn_of
+from ._warnings import warn, warn_of
 
 Self = TypeVar("Self", bound="OrdinalEstimator")
 
@@ -93,6 +93,8 @@ class OrdinalEstimator(OrdinalClassifier):
         model = _core.Model.fit(data, settings, grade_column, id_column, self._threads())
         self._adopt(model, data)
         warn_of(model.notices())
+        if grade_column in model.features():
+            warn(f"X has a column {grade_column!r}, as y is named; if it holds the grades, drop it from X")
         return self
 
     def _predict(self, X: Any) -> _core.Predictions:

@@ -25,7 +25,7 @@ def suggest(
     *,
     within: Any = None,
     candidates: tuple[Any, Any] | None = None,
-    held: bool = False,
+    voted: bool = False,
     **options: Any,
 ) -> tuple[NDArray[Any], NDArray[Any]]:
     """The `n` pairs whose votes would do most for the grades that `fill` gives, the best first.
@@ -40,7 +40,7 @@ def suggest(
         A group for each item. Only pairs inside a group are suggested.
     candidates : (left, right), optional
         The only pairs that may be suggested.
-    held : bool, default=False
+    voted : bool, default=False
         Picks the most informative of the pairs that already have votes instead.
 
     Returns
@@ -54,7 +54,7 @@ def suggest(
     >>> 2 in [*left, *right]
     True
     """
-    asks: list[tuple[str, Table | None]] = [("held", None)] if held else []
+    asks: list[tuple[str, Table | None]] = [("voted", None)] if voted else []
     if within is not None:
         asks.append(("within", Table(None, ["within"], [read_keys(within, "within")])))
     if candidates is not None:
@@ -63,7 +63,7 @@ def suggest(
             ("among", Table("candidates", ["left", "right"], [read_keys(left, "left"), read_keys(right, "right")]))
         )
     if len(asks) > 1:
-        raise ValueError("give at most one of within, candidates and held")
+        raise ValueError("give at most one of within, candidates and voted")
     items = _choose(asks[0] if asks else ("pairs", None), n, y, pairs, X, grades, **options)
     return items[0::2], items[1::2]
 

@@ -100,3 +100,11 @@ def test_groups_stay_in_one_fold():
 def test_a_wrong_call_names_its_fault(given, message):
     with pytest.raises(ValueError, match=message):
         compare(X, y, **given)
+
+
+def test_text_and_categories_reach_the_models_that_are_given_by_name():
+    items = pd.DataFrame({"x": X[:, 0].round(), "note": [f"{word} {row}" for row, word in enumerate(as_text(y))]})
+    roles = {"text": ["note"], "categorical": ["x"]}
+    found = compare(items, y, folds=2, **roles)
+    assert found.models == ["linear"]
+    assert found.to_dict() == compare(items, y, {"linear": OrdinalLinear(**roles)}, folds=2).to_dict()

@@ -160,9 +160,9 @@ def test_suggestions_keep_to_what_was_asked():
     first, second = suggest(y, pairs, n=50, within=np.arange(60) % 3)
     assert (first % 3 == second % 3).all()
     assert distinct(*suggest(y, pairs, n=5, candidates=(left[:20], right[:20]))) < distinct(left[:20], right[:20])
-    held = suggest(y, pairs, n=80, held=True)
-    assert distinct(*held) < distinct(left, right)
-    assert np.abs(truth[held[0]] - truth[held[1]]).mean() < 0.7 * np.abs(truth[left] - truth[right]).mean()
+    voted = suggest(y, pairs, n=80, voted=True)
+    assert distinct(*voted) < distinct(left, right)
+    assert np.abs(truth[voted[0]] - truth[voted[1]]).mean() < 0.7 * np.abs(truth[left] - truth[right]).mean()
     items = ordinalis.suggest_items(y, Pairs(ids[left], ids[right], won, ~won), ids=ids, n=8)
     assert len(set(items) & set(ids[25:])) == 8
 

@@ -137,3 +137,10 @@ def test_float64_is_not_copied(form):
     _, peak = tracemalloc.get_traced_memory()
     tracemalloc.stop()
     assert peak < wide.nbytes / 10
+
+
+def test_grades_that_were_left_among_the_features_get_a_warning():
+    X, y = generated()
+    items = pd.DataFrame({"x": X[:, 0], "stars": y})
+    with pytest.warns(UserWarning, match="'stars', as y is named"):
+        OrdinalLinear(penalty=1).fit(items, items.stars)

@@ -27,8 +27,10 @@ use std::fmt::Display;
 
 use ordinalis::{Error, ErrorKind};
 
+#[doc(hidden)]
 pub use escape::printable_json;
 pub use model::{load_model, read_model, save_model};
+#[doc(hidden)]
 pub use output_file::OutputFile;
 pub use read::{ReadOptions, TableReader};
 pub use typing::{ColumnType, DateOrder, DecimalMark};

@@ -55,7 +55,7 @@ pub(crate) fn suggest<'py>(
             Ask::among(pairs, &data.ids(items.items().rows(), false)?).or_raise()?
         }
         ("grades", _) => Ask::Grades,
-        ("held", _) => Ask::Held,
+        ("voted", _) => Ask::VotedPairs,
         _ => Ask::Pairs,
     };
     let found = pool::run(py, threads, |progress| {

@@ -47,12 +47,15 @@ mod _core {
     use crate::wrapper::{Lesson, Wrapper};
 
     #[pymodule_export]
-    const USUAL_MODELS: &[&str] = ordinalis::Experiment::USUAL_MODELS;
-    #[pymodule_export]
     const PAIR_COLUMNS: ([&str; 5], [&str; 7]) =
         (ordinalis::Votes::TEXT_COLUMNS, ordinalis::Votes::NUMBER_COLUMNS);
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");
+
+    #[pyfunction]
+    fn usual_models(has_text: bool) -> Vec<&'static str> {
+        ordinalis::Experiment::usual_models(has_text).to_vec()
+    }
 
     /// Runs the command line and returns its exit code.
     #[pyfunction]

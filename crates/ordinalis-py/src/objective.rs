@@ -54,13 +54,13 @@ impl Objective {
 }
 
 #[pyclass(frozen, module = "ordinalis._core")]
-pub(crate) struct Link(objective::Link);
+pub(crate) struct Link(objective::FittedLink);
 
 #[pymethods]
 impl Link {
     #[new]
     fn new(json: &str) -> PyResult<Self> {
-        objective::Link::from_json(json).map(Self).or_raise()
+        objective::FittedLink::from_json(json).map(Self).or_raise()
     }
 
     fn __getnewargs__(&self) -> (String,) {

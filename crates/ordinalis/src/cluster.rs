@@ -3,7 +3,7 @@
 
 use crate::error::Result;
 pub use crate::learn::Piece;
-use crate::learn::{Loss, Profiles, Ranking, Spreads};
+use crate::learn::{FeatureMoments, LossAt, Ranking, Spreads};
 use crate::remote::{Census, Question, Request, Survey, decode, encode, merged, unreadable};
 pub use crate::remote::{Cluster, Partition};
 
@@ -30,4 +30,4 @@ macro_rules! questions {
     };
 }
 
-questions!(Survey, Census, Profiles, Loss, Ranking, Spreads);
+questions!(Survey, Census, FeatureMoments, LossAt, Ranking, Spreads);

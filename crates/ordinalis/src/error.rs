@@ -101,6 +101,7 @@ impl Error {
     }
 
     /// Adds a fix in the words of the command line and in those of the library.
+    #[doc(hidden)]
     pub fn with_hints(
         mut self,
         command_line: impl Into<String>,

@@ -64,9 +64,9 @@ pub use learn::{
     NeighborsSettings, NetSettings, Penalty, RegressionSettings, Repair, Spacing, StandardErrors,
     Surrogate,
 };
-pub use message::{Caller, Notice, printable};
+pub use message::{Caller, Notice};
 #[doc(hidden)]
-pub use message::{counted, listed, quoted};
+pub use message::{counted, listed, printable, quoted};
 pub use model::{ClassWeight, Model, Predictions, Settings, Summary};
 #[doc(hidden)]
 pub use model::{Lesson, Wrapper};

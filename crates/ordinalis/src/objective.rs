@@ -69,7 +69,7 @@ impl Objective {
 
     /// The thresholds that suit these scores. Votes set the scores' unit, so with them the grades
     /// get a slope too.
-    pub fn link(&self, scores: &[f64], progress: &Progress) -> Result<Link> {
+    pub fn link(&self, scores: &[f64], progress: &Progress) -> Result<FittedLink> {
         if self.evidence.has_votes() {
             return self.calibrate(scores, progress);
         }
@@ -77,15 +77,15 @@ impl Objective {
         let likelihood = Likelihood::new(&self.evidence, self.votes);
         let best = likelihood.refit(&scores, &likelihood.initial(), COLD_STEPS, progress)?;
         let cumulative = likelihood.cumulative(best.thresholds).shifted(mean);
-        Ok(Link { scale, calibration: Calibration { slope: 1.0, cumulative } })
+        Ok(FittedLink { scale, calibration: Calibration { slope: 1.0, cumulative } })
     }
 
     /// The slope and the thresholds that suit these scores.
-    pub fn calibrate(&self, scores: &[f64], progress: &Progress) -> Result<Link> {
+    pub fn calibrate(&self, scores: &[f64], progress: &Progress) -> Result<FittedLink> {
         let scale = self.scale()?;
         self.ensure_one_each(scores)?;
         let calibration = Calibration::fit(scores, &self.evidence.observed, scale.len(), progress)?;
-        Ok(Link { scale, calibration })
+        Ok(FittedLink { scale, calibration })
     }
 
     fn scale(&self) -> Result<Scale> {
@@ -114,12 +114,12 @@ impl Objective {
 
 /// Turns scores into probabilities and grades.
 #[derive(Serialize, Deserialize)]
-pub struct Link {
+pub struct FittedLink {
     scale: Scale,
     calibration: Calibration,
 }
 
-impl Link {
+impl FittedLink {
     /// The grades of items with these scores.
     pub fn predict(&self, scores: &[f64], rule: Option<&Decide>) -> Result<Predictions> {
         ensure_finite(scores)?;

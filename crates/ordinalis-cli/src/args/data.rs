@@ -68,7 +68,7 @@ pub(crate) struct Data {
     pub(crate) id_column: Option<String>,
     /// The table with only its id column, if it has one.
     pub(crate) names: Table<'static>,
-    /// Such as "400 items (20 graded) with 6 features and 1200 pairs".
+    /// Such as "400 items (20 graded), 1200 pairs".
     pub(crate) description: String,
 }
 
@@ -116,7 +116,7 @@ impl DataArgs {
             (votes.pairs().len(), "pair"),
             (ratings.as_ref().map_or(0.0, Ratings::count) as usize, "rating"),
         ];
-        let description = self.describe(&table, grades.as_ref(), amounts);
+        let description = describe(table.rows(), grades.as_ref(), amounts);
         let mut dataset = Dataset::new(table).with_votes(votes)?;
         if let Some(grades) = grades {
             dataset = dataset.with_grades(grades)?;
@@ -128,22 +128,6 @@ impl DataArgs {
             dataset = dataset.with_weight_column(weight)?;
         }
         Ok(Data { dataset, grade_column, id_column, names, description })
-    }
-
-    fn describe(
-        &self,
-        table: &Table,
-        grades: Option<&Grades>,
-        amounts: [(usize, &str); 2],
-    ) -> String {
-        let items = counted(table.rows(), "item");
-        let graded = grades.map_or(0, |grades| grades.positions().flatten().count());
-        let features =
-            counted(table.columns().len() - usize::from(self.weight.is_some()), "feature");
-        let others = amounts.into_iter().filter(|&(count, _)| count > 0);
-        let others: String =
-            others.map(|(count, noun)| format!(" and {}", counted(count, noun))).collect();
-        format!("{items} ({graded} graded) with {features}{others}")
     }
 
     /// Tells the reader each column's role, and gives the grade and id columns.
@@ -198,6 +182,14 @@ impl DataArgs {
         }
         Ok((grade, id))
     }
+}
+
+fn describe(items: usize, grades: Option<&Grades>, amounts: [(usize, &str); 2]) -> String {
+    let graded = grades.map_or(0, |grades| grades.positions().flatten().count());
+    let others = amounts.into_iter().filter(|&(count, _)| count > 0);
+    let others: String =
+        others.map(|(count, noun)| format!(", {}", counted(count, noun))).collect();
+    format!("{} ({graded} graded){others}", counted(items, "item"))
 }
 
 fn is_empty(table: &Table, column: &str) -> bool {

@@ -145,7 +145,10 @@ impl ShownArgs {
 fn scale_of(model: &Model) -> Result<Scale> {
     model.scale().cloned().ok_or_else(|| {
         Error::data("this model saw votes but no grades, so it has no grades to be tested on")
-            .with_hint("`ordinalis predict` gives its scores and ranks; for grades, grade a few items and fit again")
+            .with_hint(
+                "`ordinalis predict` gives its scores and ranks, and `ordinalis report --pairs` tests \
+                 them on votes; for grades, grade a few items and fit again",
+            )
     })
 }
 

@@ -33,7 +33,8 @@ impl ModelArgs {
 pub(crate) struct ModelsArgs {
     /// The models, each with any settings of its own: linear,margin:surrogate=hinge:penalty=10.
     /// A --set goes to every model that has that setting
-    #[arg(long, value_name = "NAMES", default_values = Experiment::USUAL_MODELS)]
+    /// [default: auto, linear, boost, neighbors, multiclass and regression; with --text, linear]
+    #[arg(long, value_name = "NAMES")]
     models: Vec<List>,
 
     #[command(flatten)]
@@ -43,8 +44,12 @@ pub(crate) struct ModelsArgs {
 impl ModelsArgs {
     /// One model or more, each under the name that was typed.
     pub(crate) fn settings(&self) -> Result<Vec<(String, Settings)>> {
-        let named = |typed: &String| Ok((typed.clone(), self.read(typed)?));
-        let models: Vec<_> = names(&self.models).map(named).collect::<Result<_>>()?;
+        let typed: Vec<&str> = match &self.models[..] {
+            [] => Experiment::usual_models(!self.settings.features.text.is_empty()).to_vec(),
+            given => names(given).map(String::as_str).collect(),
+        };
+        let named = |typed: &str| Ok((typed.to_owned(), self.read(typed)?));
+        let models: Vec<_> = typed.into_iter().map(named).collect::<Result<_>>()?;
         if models.is_empty() {
             return Err(Error::setting("--models names no model"));
         }

@@ -42,6 +42,7 @@ impl Evaluate {
         let predictions =
             console.watch("Predicting", |progress| model.predict_with(&test.items, progress))?;
         console.notify(predictions.notices());
+        console.notify(model.seen_before(&test.grades).as_slice());
         let evaluation = Evaluation::of(&test.grades, &predictions, test.weights.as_deref());
         print(&evaluation.map_err(|error| error.in_source(self.items.to_string()))?, self.json)
     }

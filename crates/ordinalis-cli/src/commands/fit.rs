@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use ordinalis::{Error, Model};
+use ordinalis::{Error, Model, counted};
 
 use crate::args::{
     Columns, DataArgs, Input, ModelArgs, ReadArgs, create_output, ensure_one_standard_input,
@@ -63,7 +63,11 @@ impl Fit {
         file.commit_model(&model)?;
 
         let (path, kind) = (self.output.display(), settings.learner.name());
-        console.status(&format!("Saved {path}: {kind} model of {}", data.description));
+        let features = counted(model.features().len(), "feature");
+        console.status(&format!(
+            "Saved {path}: {kind} model of {features}, from {}",
+            data.description
+        ));
         if self.json { print(&model.summary(), true) } else { Ok(()) }
     }
 }

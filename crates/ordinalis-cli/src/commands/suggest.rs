@@ -44,7 +44,7 @@ pub(crate) struct Suggest {
 
     /// Pick the most informative of the pairs that already have votes instead
     #[arg(long, group = "ask", requires = "pairs")]
-    held: bool,
+    voted: bool,
 
     #[command(flatten)]
     data: DataArgs,
@@ -73,7 +73,7 @@ impl Suggest {
                 Ask::among(&read_judgements(file, None, &[], &self.reading, console)?, &ids)?
             }
             _ if self.to_grade => Ask::Grades,
-            _ if self.held => Ask::Held,
+            _ if self.voted => Ask::VotedPairs,
             _ => Ask::Pairs,
         };
         let found = console.watch("Choosing", |progress| {

@@ -195,3 +195,11 @@ fn real_files_work_as_they_are() {
     folder.succeeds("fit items.csv --pairs pairs.csv --model linear -o model.json");
     assert_eq!(numbers(&folder.succeeds("predict model.json items.csv").out, "rank").len(), 350);
 }
+
+#[test]
+fn evaluating_on_the_training_items_gets_a_warning() {
+    let folder = Folder::fitted();
+    let warns =
+        |items| folder.succeeds(&format!("evaluate model.json {items}")).err.contains("fitted to");
+    assert!(warns("phones.csv") && !warns("test.csv"));
+}

@@ -64,3 +64,17 @@ fn costs_and_class_weights_move_the_grades_and_are_saved() {
     folder.fails(&format!("{FIT_EXAMPLE} --class-weight bad=2"), 2, &["\"bad\"", "poor < fair"]);
     folder.fails(&format!("{FIT_EXAMPLE} --class-weight poor=2,poor=3"), 2, &["once each"]);
 }
+
+#[test]
+fn the_usual_models_include_the_default_one_and_suit_the_columns() {
+    let folder = Folder::example();
+    let models =
+        |options| folder.json(&format!("{COMPARE} test.csv {options} --json"))["models"].clone();
+    assert!(models("").as_array().unwrap().contains(&json!("auto")));
+    assert_eq!(models("--text body"), json!(["linear"]));
+    folder.fails(
+        &format!("{COMPARE} test.csv --text body --models linear,boost"),
+        1,
+        &["free text"],
+    );
+}

@@ -131,14 +131,9 @@ fn for_each_row(
     let Some(Ok(text)) = is_plain.then(|| str::from_utf8(&block.bytes)) else {
         return for_each_quoted_row(block, delimiter, visit);
     };
-    let (mut row, mut ends) = (Vec::new(), Vec::new());
+    let mut row = Vec::new();
     for (text, line) in text.split('\n').zip(block.first_line..) {
-        let mut start = 0;
-        row.clear();
-        for &end in cell_ends(text, delimiter, &mut ends) {
-            row.push(&text[start..end]);
-            start = end + 1;
-        }
+        split_cells(text, delimiter, &mut row);
         if !text.is_empty() && visit(line, &row)?.is_break() {
             break;
         }
@@ -146,16 +141,33 @@ fn for_each_row(
     Ok(())
 }
 
-/// Cells are too short for a search to pay, so every place is written and only the ends are kept.
-fn cell_ends<'e>(line: &str, delimiter: u8, ends: &'e mut Vec<usize>) -> &'e [usize] {
-    ends.resize(ends.len().max(line.len() + 1), 0);
-    let (ends, mut count) = (&mut ends[..], 0);
-    for (place, byte) in line.bytes().enumerate() {
-        ends[count] = place;
-        count += usize::from(byte == delimiter);
+/// Cells are too short for a search to pay, so the delimiters are marked 64 bytes at a time.
+fn split_cells<'l>(line: &'l str, delimiter: u8, cells: &mut Vec<&'l str>) {
+    let (chunks, rest) = line.as_bytes().as_chunks::<64>();
+    let mut last = [!delimiter; 64];
+    last[..rest.len()].copy_from_slice(rest);
+    let mut start = 0;
+    cells.clear();
+    for (chunk, first) in chunks.iter().chain([&last]).zip((0..).step_by(64)) {
+        let mut marks = places_of(delimiter, chunk);
+        while marks != 0 {
+            let end = first + marks.trailing_zeros() as usize;
+            cells.push(&line[start..end]);
+            (start, marks) = (end + 1, marks & (marks - 1));
+        }
     }
-    ends[count] = line.len();
-    &ends[..=count]
+    cells.push(&line[start..]);
+}
+
+/// A bit for each place of `chunk` that holds `wanted`.
+fn places_of(wanted: u8, chunk: &[u8; 64]) -> u64 {
+    /// A product with this gathers the lowest bits of eight bytes in the highest byte.
+    const GATHER: u64 = 0x0102_0408_1020_4080;
+
+    let hits = chunk.map(|byte| u8::from(byte == wanted));
+    let eights = hits.as_chunks::<8>().0.iter().rev();
+    eights
+        .fold(0, |marks, &eight| marks << 8 | u64::from_le_bytes(eight).wrapping_mul(GATHER) >> 56)
 }
 
 fn for_each_quoted_row(
@@ -188,4 +200,21 @@ fn not_utf8() -> Error {
         "save the file as UTF-8, or name its encoding, as in --encoding windows-1252",
         "save the file as UTF-8, or set its encoding",
     )
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(0), ..Default::default() })]
+
+        #[test]
+        fn cells_are_split_as_the_standard_library_splits_them(line in "[,,1é]{0,200}") {
+            let mut cells = vec!["left over"];
+            super::split_cells(&line, b',', &mut cells);
+            prop_assert_eq!(cells, line.split(',').collect::<Vec<_>>());
+        }
+    }
 }

@@ -1,7 +1,7 @@
 //! Notices about a column of categories that may have been meant otherwise.
 
 use foldhash::{HashMap, HashMapExt};
-use ordinalis::{Notice, quoted};
+use ordinalis::{FeatureKind, Notice, quoted};
 use unicode_normalization::UnicodeNormalization;
 
 use super::Cells;
@@ -23,7 +23,9 @@ pub(super) fn about_categories(
             "column {name} has units, as in {example}, so it is read as categories; remove them to use its numbers"
         )));
     }
-    if let Some([one, other]) = lookalikes(cells) {
+    let is_refused =
+        FeatureKind::are_too_distinct_for_categories(cells.words.len(), census.filled());
+    if !is_refused && let Some([one, other]) = lookalikes(cells) {
         return Some(Notice::warning(format!(
             "column {name} has both {one} and {other}, which count as two categories; if they are one, spell them alike"
         )));

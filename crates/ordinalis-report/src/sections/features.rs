@@ -1,7 +1,7 @@
 //! What the features do to the predictions.
 
 use maud::{Markup, html};
-use ordinalis::diagnosis::{Along, Diagnosis, Importance, Profile};
+use ordinalis::diagnosis::{Along, Dependence, Diagnosis, Importance};
 
 use super::Subject;
 use crate::figures::{count, excerpt, fixed, number};
@@ -32,22 +32,22 @@ pub(super) fn importances(subject: &Subject) -> Markup {
     card("Importances", &reading, plot.draw("change in score", shown.iter().map(row)))
 }
 
-pub(super) fn profiles(diagnosis: &Diagnosis) -> Markup {
-    let profiles = diagnosis.effects.as_ref().map_or(&[][..], |effects| &effects.profiles);
-    if profiles.is_empty() {
+pub(super) fn dependences(diagnosis: &Diagnosis) -> Markup {
+    let dependences = diagnosis.effects.as_ref().map_or(&[][..], |effects| &effects.dependences);
+    if dependences.is_empty() {
         return html! {};
     }
-    let scores = profiles.iter().flat_map(|profile| &profile.means).map(|means| means[0]);
+    let scores = dependences.iter().flat_map(|dependence| &dependence.means).map(|means| means[0]);
     let scores = diagnosis.bands.is_empty().then(|| Axis::around(scores));
     let panels = html! {
         (legend(&diagnosis.bands))
         div.multiples {
-            @for profile in profiles {
+            @for dependence in dependences {
                 figure {
-                    figcaption { (excerpt(&profile.name)) }
+                    figcaption { (excerpt(&dependence.name)) }
                     @match &scores {
-                        Some(axis) => (mean_score(profile, axis)),
-                        None => (probabilities(profile)),
+                        Some(axis) => (mean_score(dependence, axis)),
+                        None => (probabilities(dependence)),
                     }
                 }
             }
@@ -64,11 +64,11 @@ pub(super) fn profiles(diagnosis: &Diagnosis) -> Markup {
     wide_card(title, &reading, panels)
 }
 
-fn probabilities(profile: &Profile) -> Markup {
-    match &profile.along {
+fn probabilities(dependence: &Dependence) -> Markup {
+    match &dependence.along {
         Along::Numbers(values) => {
             let panel = Panel { x: Axis::over(values.iter().copied()), y: Axis::shares(0.0) };
-            panel.draw(&excerpt(&profile.name), "", panel.stack(values, &profile.means))
+            panel.draw(&excerpt(&dependence.name), "", panel.stack(values, &dependence.means))
         }
         Along::Levels(levels) => {
             let plot = Strips::new(Axis::shares(0.0));
@@ -77,18 +77,18 @@ fn probabilities(profile: &Profile) -> Markup {
                 marks: plot.stack(shares),
                 figure: html! {},
             };
-            plot.draw("", levels.iter().zip(&profile.means).map(row))
+            plot.draw("", levels.iter().zip(&dependence.means).map(row))
         }
     }
 }
 
-fn mean_score(profile: &Profile, axis: &Axis) -> Markup {
-    let scores = profile.means.iter().map(|means| means[0]);
-    match &profile.along {
+fn mean_score(dependence: &Dependence, axis: &Axis) -> Markup {
+    let scores = dependence.means.iter().map(|means| means[0]);
+    match &dependence.along {
         Along::Numbers(values) => {
             let panel = Panel { x: Axis::over(values.iter().copied()), y: axis.clone() };
             let points = values.iter().zip(scores).map(|(&value, score)| [value, score]);
-            panel.draw(&excerpt(&profile.name), "", panel.line("curve", points))
+            panel.draw(&excerpt(&dependence.name), "", panel.line("curve", points))
         }
         Along::Levels(levels) => {
             let plot = Strips::new(axis.clone());

@@ -48,7 +48,7 @@ pub(crate) fn model_page(subject: &Subject) -> Markup {
         (grades::scores(diagnosis))
         (features::importances(subject))
         (grades::calibration(diagnosis))
-        (features::profiles(diagnosis))
+        (features::dependences(diagnosis))
         (coefficients::coefficients(&figures, diagnosis))
         (votes::fit(diagnosis))
         (votes::voters(diagnosis))

@@ -31,7 +31,7 @@ pub enum Ask<'a> {
     /// Ungraded items for an expert to grade.
     Grades,
     /// The most informative of the pairs that already have votes.
-    Held,
+    VotedPairs,
 }
 
 impl Ask<'_> {
@@ -119,7 +119,9 @@ impl Planner<'_> {
             Ask::Grades => {
                 return Ok(Suggestions { items: self.best_items()?, ..Suggestions::default() });
             }
-            Ask::Held => return Ok(Suggestions { pairs: self.held()?, ..Suggestions::default() }),
+            Ask::VotedPairs => {
+                return Ok(Suggestions { pairs: self.voted()?, ..Suggestions::default() });
+            }
             Ask::Pairs => self.close_pairs(vec![(0..items).collect()]),
             Ask::PairsWithin(column) => self.close_pairs(column.groups(items)?),
             Ask::PairsAmong(pairs) => {
@@ -227,7 +229,7 @@ impl Planner<'_> {
     }
 
     /// Starts from the grades alone, and adds the pairs back.
-    fn held(&mut self) -> Result<Vec<(usize, usize)>> {
+    fn voted(&mut self) -> Result<Vec<(usize, usize)>> {
         let (springs, pairs) = (&self.fit.tension.springs, self.fit.evidence.pairs.len());
         let (mut known, mut candidates, mut summed) =
             (Springs::default(), Springs::default(), BTreeMap::new());

@@ -125,13 +125,17 @@ impl<'a> Column<'a> {
 
     /// The number of cells.
     pub fn rows(&self) -> usize {
-        self.len()
+        match &self.cells {
+            Cells::Numbers(numbers) => numbers.len(),
+            Cells::Text(text) => text.codes.len(),
+            Cells::Sparse(rows) => rows.rows(),
+        }
     }
 
     /// The rows that share each value. A missing cell is in no group.
     pub(crate) fn groups(&self, rows: usize) -> Result<Vec<Vec<usize>>> {
-        if self.len() != rows {
-            return Err(Error::data(format!("there are {} groups for {rows} items", self.len())));
+        if self.rows() != rows {
+            return Err(Error::data(format!("there are {} groups for {rows} items", self.rows())));
         }
         let text = self.as_text();
         let mut groups = vec![Vec::new(); text.levels.len()];
@@ -158,14 +162,6 @@ impl<'a> Column<'a> {
         let text = self.as_text();
         let levels = text.used_levels().into_iter().map(|(_, level)| level.to_owned()).collect();
         (levels, text.codes.iter().filter(|&&code| code != MISSING).count())
-    }
-
-    pub(super) fn len(&self) -> usize {
-        match &self.cells {
-            Cells::Numbers(numbers) => numbers.len(),
-            Cells::Text(text) => text.codes.len(),
-            Cells::Sparse(rows) => rows.rows(),
-        }
     }
 
     /// The cells as text, whatever their type.

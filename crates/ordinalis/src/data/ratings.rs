@@ -24,6 +24,7 @@ pub(crate) struct Rating {
 
 impl Ratings {
     /// The columns that a ratings table may have.
+    #[doc(hidden)]
     pub const COLUMNS: [&str; 4] = ["id", "grade", "count", "rater"];
 
     /// Reads a table of `id,grade` and optionally `count` and `rater`, in any letter case. A row

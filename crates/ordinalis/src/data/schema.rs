@@ -148,6 +148,17 @@ impl Schema {
     }
 }
 
+impl FeatureKind {
+    /// Whether so many different values in `filled` cells are rather ids or free text.
+    #[doc(hidden)]
+    pub fn are_too_distinct_for_categories(values: usize, filled: usize) -> bool {
+        /// A few different values among as few rows say nothing about what the column is.
+        const FEWEST: usize = 20;
+
+        values >= FEWEST && 10 * values > 9 * filled
+    }
+}
+
 impl Field {
     fn new(name: &str, kind: FeatureKind) -> Self {
         Self {
@@ -172,10 +183,7 @@ impl Field {
         filled: usize,
         is_declared: bool,
     ) -> Result<Self> {
-        /// A few different values among as few rows say nothing about what the column is.
-        const FEWEST_TO_REFUSE: usize = 20;
-
-        if !is_declared && levels.len() >= FEWEST_TO_REFUSE && 10 * levels.len() > 9 * filled {
+        if !is_declared && FeatureKind::are_too_distinct_for_categories(levels.len(), filled) {
             let fault = format!(
                 "{} of its {filled} values differ, so it is not a column of categories",
                 levels.len()

@@ -65,12 +65,12 @@ impl<'a> Table<'a> {
 
     /// A table of columns that have one length and different names.
     pub fn new(columns: Vec<Column<'a>>) -> Result<Self> {
-        let rows = columns.first().map_or(0, Column::len);
+        let rows = columns.first().map_or(0, Column::rows);
         let mut names = HashSet::new();
         for column in &columns {
-            if column.len() != rows {
+            if column.rows() != rows {
                 let fault =
-                    format!("it has {} rows, but the first column has {rows}", column.len());
+                    format!("it has {} rows, but the first column has {rows}", column.rows());
                 return Err(Error::data(fault).in_column(column.name()));
             }
             if !names.insert(column.name()) {

@@ -118,8 +118,10 @@ impl Ids {
 
 impl Votes {
     /// The columns of a pairs table that hold ids or words, which a reader must keep as text.
+    #[doc(hidden)]
     pub const TEXT_COLUMNS: [&str; 5] = ["left", "right", "winner", "loser", "rater"];
     /// The columns of a pairs table that hold numbers.
+    #[doc(hidden)]
     pub const NUMBER_COLUMNS: [&str; 7] =
         ["left_votes", "right_votes", "ties", "tie", "draws", "count", "weight"];
 

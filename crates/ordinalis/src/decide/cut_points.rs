@@ -21,13 +21,13 @@ use crate::num::{Pool, rising_pools};
 pub(crate) struct CutPoints(Vec<f64>);
 
 /// A true grade, beside the position expected by a model that did not see it.
-pub(crate) struct HeldOut {
+pub(crate) struct Placement {
     expected: f64,
     span: Span,
     weight: f64,
 }
 
-impl HeldOut {
+impl Placement {
     /// For observations whose items index `expected`.
     pub(crate) fn all(observed: &[Observed], expected: &[f64]) -> Vec<Self> {
         let one = |one: &Observed| Self {
@@ -40,10 +40,10 @@ impl HeldOut {
 }
 
 impl CutPoints {
-    pub(crate) fn tune(mut items: Vec<HeldOut>, grades: usize) -> Self {
+    pub(crate) fn tune(mut items: Vec<Placement>, grades: usize) -> Self {
         items.sort_by(|a, b| a.expected.total_cmp(&b.expected));
         // No cut-point can part items with the same expectation.
-        let alike: Vec<&[HeldOut]> = items.chunk_by(|a, b| a.expected == b.expected).collect();
+        let alike: Vec<&[Placement]> = items.chunk_by(|a, b| a.expected == b.expected).collect();
         let pools = rising_pools(alike.iter().map(|items| mean_and_weight(items)));
         if pools.len() < 2 {
             // The expectations say nothing, so no cut-points beat plain rounding.
@@ -77,13 +77,13 @@ impl fmt::Display for CutPoints {
     }
 }
 
-fn mean_and_weight(items: &[HeldOut]) -> (f64, f64) {
+fn mean_and_weight(items: &[Placement]) -> (f64, f64) {
     let weight: f64 = items.iter().map(|item| item.weight).sum();
     (items.iter().map(|item| item.weight * item.span.middle()).sum::<f64>() / weight, weight)
 }
 
 /// The grade to give each pool.
-fn best_grades(pools: &[Pool], items: &[HeldOut], grades: usize) -> Vec<f64> {
+fn best_grades(pools: &[Pool], items: &[Placement], grades: usize) -> Vec<f64> {
     let (mean, _) = mean_and_weight(items);
     let spread: f64 =
         items.iter().map(|item| item.weight * (item.span.middle() - mean).powi(2)).sum();
@@ -118,7 +118,7 @@ mod tests {
     use crate::metrics::{Metric, Outcomes};
 
     fn tuned(expected: &[f64], truth: &[usize], weights: &[f64], grades: usize) -> Vec<f64> {
-        let item = |((&expected, &grade), &weight): ((&f64, &usize), &f64)| HeldOut {
+        let item = |((&expected, &grade), &weight): ((&f64, &usize), &f64)| Placement {
             expected,
             span: Span::exact(grade as u16),
             weight,

@@ -7,7 +7,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-pub(crate) use cut_points::{CutPoints, HeldOut};
+pub(crate) use cut_points::{CutPoints, Placement};
 
 use crate::data::Scale;
 use crate::error::{Error, Result};

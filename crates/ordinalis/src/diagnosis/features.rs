@@ -18,7 +18,7 @@ use crate::progress::Progress;
 const SAMPLE: usize = 512;
 /// Of more features than this, only the likeliest to matter are tried.
 const MOST_TRIED: usize = 64;
-const MOST_PROFILES: usize = 6;
+const MOST_DEPENDENCES: usize = 6;
 const MOST_VALUES: usize = 17;
 const MOST_LEVELS: usize = 8;
 
@@ -26,7 +26,7 @@ const MOST_LEVELS: usize = 8;
 pub struct Effects {
     /// The largest first.
     pub importances: Vec<Importance>,
-    pub profiles: Vec<Profile>,
+    pub dependences: Vec<Dependence>,
 }
 
 #[derive(Debug)]
@@ -38,7 +38,7 @@ pub struct Importance {
 
 /// Partial dependence: the mean prediction if every item had one value of a feature.
 #[derive(Debug)]
-pub struct Profile {
+pub struct Dependence {
     pub name: String,
     pub along: Along,
     /// For each value, each band's probability or, without a scale, only the score.
@@ -96,13 +96,13 @@ impl Effects {
         }
 
         let main = shifts.iter().take_while(|&&(_, shift)| shift > 0.02 * largest);
-        let profiles = main.filter_map(|&(feature, _)| probe.profile(feature).transpose());
+        let dependences = main.filter_map(|&(feature, _)| probe.dependence(feature).transpose());
         let importance = |&(feature, shift): &(usize, f64)| Importance {
             name: model.schema().fields[feature].name.clone(),
             shift,
         };
         Ok(Some(Self {
-            profiles: profiles.take(MOST_PROFILES).collect::<Result<_>>()?,
+            dependences: dependences.take(MOST_DEPENDENCES).collect::<Result<_>>()?,
             importances: shifts.iter().map(importance).collect(),
         }))
     }
@@ -115,7 +115,7 @@ impl Probe<'_> {
     }
 
     /// `None` for text, and for a feature that has only one value besides missing ones.
-    fn profile(&mut self, feature: usize) -> Result<Option<Profile>> {
+    fn dependence(&mut self, feature: usize) -> Result<Option<Dependence>> {
         let (field, rows) = (&self.model.schema().fields[feature], self.sample.rows);
         let (along, columns): (_, Vec<Feature>) = match self.sample.columns[feature] {
             Feature::Number(ref numbers) => {
@@ -138,7 +138,7 @@ impl Probe<'_> {
             means.push(self.mean_prediction()?);
             self.sample.columns[feature] = own;
         }
-        Ok((means.len() > 1).then(|| Profile { name: field.name.clone(), along, means }))
+        Ok((means.len() > 1).then(|| Dependence { name: field.name.clone(), along, means }))
     }
 
     fn mean_prediction(&self) -> Result<Vec<f64>> {

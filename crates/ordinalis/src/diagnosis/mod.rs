@@ -10,7 +10,7 @@ mod raters;
 mod shares;
 mod votes;
 
-pub use features::{Along, Effects, Importance, Profile};
+pub use features::{Along, Dependence, Effects, Importance};
 pub use grades::{GradeFit, Miss};
 pub use raters::{Grader, Voter};
 pub use shares::{Bin, Share};
@@ -59,14 +59,7 @@ impl Diagnosis {
         let vote_model = serde_json::from_value(summary["votes"].clone()).ok();
         let mut diagnosis = Self::new(&predictions, data, vote_model)?;
         diagnosis.effects = Effects::of(model, &data.items, predictions.scores(), progress)?;
-        let graded = data.grades.iter().flat_map(|grades| grades.spans()).flatten().count();
-        let trained_on = model.trained_on();
-        if graded > 0 && (trained_on.items, trained_on.graded) == (diagnosis.items, graded) {
-            diagnosis.notices.push(Notice::warning(
-                "these are as many items and grades as the model was fitted to. If they are the \
-                 same ones, it looks better here than it will do on new items",
-            ));
-        }
+        diagnosis.notices.extend(data.grades.as_ref().and_then(|grades| model.seen_before(grades)));
         Ok(diagnosis)
     }
 

@@ -62,8 +62,15 @@ pub(super) const WITH_VOTES: &str = " + votes";
 
 impl<'a> Experiment<'a> {
     /// The models that the command line and Python compare unless they are told otherwise.
-    pub const USUAL_MODELS: &'static [&'static str] =
-        &["linear", "neighbors", "multiclass", "regression"];
+    #[doc(hidden)]
+    pub fn usual_models(has_text: bool) -> &'static [&'static str] {
+        // On text, `auto` is the linear model, and no other reads it.
+        if has_text {
+            &["linear"]
+        } else {
+            &["auto", "linear", "boost", "neighbors", "multiclass", "regression"]
+        }
+    }
 
     /// An experiment with no data and no models yet.
     pub fn new(settings: CompareSettings) -> Result<Self> {
@@ -89,6 +96,7 @@ impl<'a> Experiment<'a> {
     /// Adds a model, under a name for the results.
     pub fn add_model(&mut self, name: &str, settings: Settings) -> Result<()> {
         settings.learner.check()?;
+        settings.learner.ensure_reads(settings.text.first())?;
         self.add(name, Source::Fit(Box::new(settings)))
     }
 

@@ -128,8 +128,17 @@ impl<'a> Derivatives<'a> {
     #[inline(always)]
     fn grades_of(&self, items: &Range<usize>) -> impl Iterator<Item = (&Observed, &GradeTerm)> {
         let observed = &self.likelihood.observed;
-        let [start, end] = [items.start, items.end]
-            .map(|item| observed.partition_point(|one| (one.item as usize) < item));
+        let item_at = |place: usize| observed.get(place).map(|one| one.item as usize);
+        let [start, end] = [items.start, items.end].map(|item| {
+            // Mostly each item has one grade, which spares a search and its cache misses.
+            let is_in_place =
+                item_at(item) == Some(item) && item_at(item.wrapping_sub(1)) < Some(item);
+            if is_in_place {
+                item
+            } else {
+                observed.partition_point(|one| (one.item as usize) < item)
+            }
+        });
         observed[start..end].iter().zip(&self.grades[start..end])
     }
 

@@ -8,7 +8,7 @@ use rayon::prelude::*;
 
 use super::encoding::{Encoding, Part};
 use crate::data::{Feature, Features, MISSING};
-use crate::num::{Matrix, dot, prefetch, vectorized};
+use crate::num::{Matrix, dot, prefetch_all, vectorized};
 
 /// Some features seen through an encoding.
 #[derive(Clone)]
@@ -108,7 +108,7 @@ impl<'a> Design<'a> {
     pub(crate) fn fetch_after(&self, row: usize) {
         let (start, width) = ((row + Self::BLOCK) * self.width(), self.width());
         if let Some(cells) = self.matrix.and_then(|matrix| matrix.get(start..start + width)) {
-            return cells.chunks(8).for_each(|line| prefetch(&line[0]));
+            return prefetch_all(cells);
         }
         // A cache line holds eight rows of a column, so each row fetches every eighth column.
         for feature in self.features.columns.iter().skip(row % 8).step_by(8) {

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::profile::Profile;
+use super::moments::Moments;
 use crate::data::{FeatureKind, Features, Schema};
 use crate::error::{Error, Result, ensure_intact};
 
@@ -55,15 +55,19 @@ impl Encoding {
         weights: &[f64],
         kept: Levels,
     ) -> Result<Self> {
-        Self::of_profiles(&Profile::of_each(features, weights), schema, kept)
+        Self::of_moments(&Moments::of_each(features, weights), schema, kept)
     }
 
-    pub(crate) fn of_profiles(profiles: &[Profile], schema: &Schema, kept: Levels) -> Result<Self> {
+    pub(crate) fn of_moments(
+        all_moments: &[Moments],
+        schema: &Schema,
+        kept: Levels,
+    ) -> Result<Self> {
         let mut terms = Vec::new();
-        for (feature, profile) in profiles.iter().enumerate() {
-            let Profile { present, missing, levels, .. } = profile;
+        for (feature, moments) in all_moments.iter().enumerate() {
+            let Moments { present, missing, levels, .. } = moments;
             let indicator = |part, share| Term { feature, part, centre: share, scale: 1.0 };
-            let (centre, spread) = profile.mean_and_spread();
+            let (centre, spread) = moments.mean_and_spread();
             terms.extend((spread > 0.0).then(|| Term {
                 feature,
                 part: Part::Value,

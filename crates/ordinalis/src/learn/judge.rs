@@ -19,7 +19,7 @@ pub(super) struct Judge {
 }
 
 /// The best fit of the held-out evidence to a multiple of some scores.
-pub(super) struct Trial {
+pub(super) struct HeldOutFit {
     solution: Solution,
     has_votes: bool,
 }
@@ -29,12 +29,12 @@ impl Judge {
     pub(super) fn try_scores(
         &self,
         scores: &[f64],
-        earlier: Option<&Trial>,
+        earlier: Option<&HeldOutFit>,
         progress: &Progress,
-    ) -> Result<Trial> {
+    ) -> Result<HeldOutFit> {
         let earlier = earlier.map(|trial| &trial.solution);
         let solution = self.regress(&[scores], SLOPE_PENALTY, earlier, progress)?;
-        Ok(Trial { solution, has_votes: self.evidence.has_votes() })
+        Ok(HeldOutFit { solution, has_votes: self.evidence.has_votes() })
     }
 
     /// The linear model of the held-out evidence whose features are these scores.
@@ -109,7 +109,7 @@ impl Judge {
     }
 }
 
-impl Trial {
+impl HeldOutFit {
     /// The negative log-likelihood; infinite for scores that point the wrong way.
     pub(super) fn loss(&self) -> f64 {
         if self.solution.weights[0] < 0.0 { f64::INFINITY } else { -self.solution.log_likelihood }

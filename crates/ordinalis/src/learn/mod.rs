@@ -17,10 +17,10 @@ pub(crate) mod latent;
 mod linear;
 mod link;
 mod margin;
+mod moments;
 mod multiclass;
 mod neighbors;
 mod net;
-mod profile;
 mod regression;
 mod stopping;
 mod weighted_sum;
@@ -40,7 +40,7 @@ pub use linear::{
     ChiSquaredTest, Intervals, LinearModel, LinearSettings, MissingCells, Penalty, Spacing,
     StandardErrors,
 };
-pub(crate) use linear::{LinearFit, Loss, Profiles, Ranking};
+pub(crate) use linear::{FeatureMoments, LinearFit, LossAt, Ranking};
 use margin::MarginModel;
 pub use margin::{MarginLoss, MarginSettings, Surrogate};
 use multiclass::MulticlassModel;
@@ -186,7 +186,8 @@ macro_rules! learners {
 
             pub(crate) fn fit(&self, task: &Task, notices: &mut Vec<Notice>) -> Result<Fitted> {
                 self.ensure_usable(task.evidence)?;
-                self.ensure_readable(task.schema)?;
+                let sparse = task.schema.fields.iter().find(|field| !field.is_dense());
+                self.ensure_reads(sparse.map(|field| &field.name))?;
                 match self {
                     $(Self::$variant(settings) => Ok(Fitted::$variant(Box::new(settings.fit(task, notices)?))),)*
                 }
@@ -238,17 +239,14 @@ impl Default for Learner {
 }
 
 impl Learner {
-    fn ensure_readable(&self, schema: &Schema) -> Result<()> {
-        let Some(field) =
-            schema.fields.iter().find(|field| !field.is_dense() && !self.takes_sparse())
-        else {
-            return Ok(());
-        };
+    /// Refuses a column of free text or of wide sparse data, unless this learner reads those.
+    pub(crate) fn ensure_reads(&self, sparse_column: Option<&String>) -> Result<()> {
+        let Some(column) = sparse_column.filter(|_| !self.takes_sparse()) else { return Ok(()) };
         Err(Error::data(format!(
             "the {} model cannot read free text or wide sparse data",
             self.name()
         ))
-        .in_column(&field.name)
+        .in_column(column)
         .with_hint("use the linear or the auto model, or give dense embeddings instead"))
     }
 
@@ -263,9 +261,7 @@ impl Learner {
                 "leave out pairs=, or use a model that can, such as the linear one",
             ))
     }
-}
 
-impl Learner {
     pub(crate) fn check_for_cluster(&self) -> Result<()> {
         match self {
             Self::Linear(settings) => settings.check_for_cluster(),

@@ -21,7 +21,7 @@ pub(crate) use summary::{Section, text_table};
 pub use wrapper::{Lesson, Wrapper};
 
 use crate::crowd::{Rater, RaterTable, fit_raters};
-use crate::data::{Dataset, FeatureKind, Features, Scale, Schema, Table};
+use crate::data::{Dataset, FeatureKind, Features, Grades, Scale, Schema, Table};
 use crate::decide::{CutPoints, Decide, decide};
 use crate::error::Result;
 use crate::eval::tuned_cut_points;
@@ -121,6 +121,7 @@ impl Model {
 
     /// Records which columns of the training table held the grades and the ids, so that a reader of
     /// later tables need not be told again.
+    #[doc(hidden)]
     pub fn with_columns(self, grade: Option<String>, id: Option<String>) -> Self {
         Self(Parts { grade_column: grade, id_column: id, ..self.0 })
     }
@@ -151,11 +152,13 @@ impl Model {
     }
 
     /// The feature that holds the groups of a random intercept. New items need not have it.
+    #[doc(hidden)]
     pub fn group_column(&self) -> Option<&str> {
         self.0.features.fields.iter().find(|field| field.is_group).map(|field| field.name.as_str())
     }
 
     /// The width of the first sparse matrix among the features.
+    #[doc(hidden)]
     pub fn sparse_width(&self) -> Option<usize> {
         self.0.features.fields.iter().find_map(|field| field.width)
     }
@@ -169,8 +172,16 @@ impl Model {
         &self.0.features
     }
 
-    pub(crate) fn trained_on(&self) -> &Tally {
-        &self.0.trained_on
+    /// A warning, if the grades that the model is tested on look like those that it was fitted to.
+    #[doc(hidden)]
+    pub fn seen_before(&self, grades: &Grades) -> Option<Notice> {
+        let (&Tally { items, graded, .. }, spans) = (&self.0.trained_on, grades.spans());
+        (graded > 0 && (items, graded) == (spans.len(), spans.iter().flatten().count())).then(|| {
+            Notice::warning(
+                "these are as many items and grades as the model was fitted to. If they are the \
+                 same ones, it looks better here than it will do on new items",
+            )
+        })
     }
 
     pub(crate) fn forecast(&self, features: &Features, progress: &Progress) -> Result<Forecast> {

@@ -83,12 +83,14 @@ impl Settings {
     }
 
     /// The columns that hold categories whatever they look like, by any of the settings.
+    #[doc(hidden)]
     pub fn category_columns(&self) -> Vec<String> {
         let implied = self.linear().map(LinearSettings::category_columns);
         self.categorical.iter().cloned().chain(implied.into_iter().flatten()).collect()
     }
 
     /// The column of grades that a formula names.
+    #[doc(hidden)]
     pub fn response(&self) -> Option<String> {
         self.linear()?.response()
     }

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Predictions, Settings};
 use crate::data::{Dataset, Scale};
-use crate::decide::{CutPoints, Decide, HeldOut, decide};
+use crate::decide::{CutPoints, Decide, Placement, decide};
 use crate::error::{Error, Result, damaged_model};
 use crate::eval::inner_folds;
 use crate::evidence::{Evidence, Observed, weigh_grades};
@@ -93,7 +93,7 @@ impl Lesson {
         };
         let expected = kind.forecast(outputs, grades)?.map_rows(expected_position);
         let cut_points = (self.settings.decide == Some(Decide::Qwk)).then(|| {
-            CutPoints::tune(HeldOut::all(&among_rows(&self.evidence.observed), &expected), grades)
+            CutPoints::tune(Placement::all(&among_rows(&self.evidence.observed), &expected), grades)
         });
         let (scale, decide) = (self.scale.clone(), self.settings.decide.clone());
         Ok(Wrapper { scale, outputs: kind, decide, cut_points })

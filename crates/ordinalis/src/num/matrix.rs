@@ -164,9 +164,10 @@ impl<T: Element> WithSimd for Multiply<'_, T> {
             while first < end {
                 first += match end - first {
                     1 => self.tile::<S, 1>(simd, row, first),
-                    2 => self.tile::<S, 2>(simd, row, first),
+                    // With sixteen registers, a wider tile would spill its sums to memory.
+                    3 if S::REGISTER_COUNT >= 32 => self.tile::<S, 3>(simd, row, first),
                     4.. if S::REGISTER_COUNT >= 32 => self.tile::<S, 4>(simd, row, first),
-                    _ => self.tile::<S, 3>(simd, row, first),
+                    _ => self.tile::<S, 2>(simd, row, first),
                 };
             }
         }
@@ -177,11 +178,9 @@ impl<T: Element> Multiply<'_, T> {
     /// Computes `VECTORS` vectors, from the `first`, of each of four rows. Returns `VECTORS`.
     #[inline(always)]
     fn tile<S: Simd, const VECTORS: usize>(&mut self, simd: S, row: usize, first: usize) -> usize {
-        // The last tile repeats the last row, which is simpler than a kernel for the remainder.
+        // The last tile works on rows that it does not store, which is simpler than a kernel for the remainder.
         let rows: [usize; TILE_ROWS] =
             std::array::from_fn(|index| (row + index).min(self.result.rows - 1));
-        let (row_step, inner_step) =
-            if self.product == Product::Plain { (self.a.stride, 1) } else { (1, self.a.stride) };
         let mut sums = [[T::splat(simd, T::default()); VECTORS]; TILE_ROWS];
         if self.product == Product::AddTransposedLower {
             for (sums, &row) in sums.iter_mut().zip(&rows) {
@@ -190,23 +189,40 @@ impl<T: Element> Multiply<'_, T> {
                 );
             }
         }
-        let a = self.a.values();
         let b: &[T::Vector<S>] = bytemuck::cast_slice(self.b.values());
         let width = self.b.stride * size_of::<T>() / size_of::<T::Vector<S>>();
-        for inner in 0..self.b.rows {
-            let b = &b[inner * width + first..][..VECTORS];
-            for (sums, row) in sums.iter_mut().zip(rows) {
-                let a = T::splat(simd, a[row * row_step + inner * inner_step]);
-                for (sum, &b) in sums.iter_mut().zip(b) {
-                    *sum = T::mul_add(simd, a, b, *sum);
-                }
+        let b_rows = b.chunks_exact(width).map(|b| &b[first..][..VECTORS]);
+        // Each form slices `a` so that no bound is checked inside its loop.
+        if self.product == Product::Plain {
+            let [a0, a1, a2, a3] = rows.map(|row| self.a.row(row));
+            for (b, (((&a0, &a1), &a2), &a3)) in b_rows.zip(a0.iter().zip(a1).zip(a2).zip(a3)) {
+                add_outer_product(simd, &mut sums, [a0, a1, a2, a3], b);
+            }
+        } else {
+            for (b, a) in b_rows.zip(self.a.values().chunks_exact(self.a.stride)) {
+                add_outer_product(simd, &mut sums, a.as_chunks().0[row / TILE_ROWS], b);
             }
         }
-        for (sums, row) in sums.iter().zip(rows) {
+        for (sums, row) in sums.iter().zip(row..self.result.rows) {
             bytemuck::cast_slice_mut(self.result.row_mut(row))[first..first + VECTORS]
                 .copy_from_slice(sums);
         }
         VECTORS
+    }
+}
+
+#[inline(always)]
+fn add_outer_product<T: Element, S: Simd, const VECTORS: usize>(
+    simd: S,
+    sums: &mut [[T::Vector<S>; VECTORS]; TILE_ROWS],
+    a: [T; TILE_ROWS],
+    b: &[T::Vector<S>],
+) {
+    for (sums, a) in sums.iter_mut().zip(a) {
+        let a = T::splat(simd, a);
+        for (sum, &b) in sums.iter_mut().zip(b) {
+            *sum = T::mul_add(simd, a, b, *sum);
+        }
     }
 }
 

@@ -25,6 +25,6 @@ pub(crate) use lanes::Lanes;
 pub(crate) use matrix::{Matrix, Product};
 pub(crate) use merge::{Merge, merge_fields};
 pub(crate) use sample::{scrambled, spread_evenly};
-pub(crate) use simd::{add_scaled, dot, prefetch, squared_distance, sum, vectorized};
+pub(crate) use simd::{add_scaled, dot, prefetch, prefetch_all, squared_distance, sum, vectorized};
 pub(crate) use standard::Standard;
 pub(crate) use symmetric::{Cholesky, Symmetric};

@@ -42,9 +42,9 @@ pub(crate) struct Stop {
 }
 
 impl Stop {
-    /// The last step is then near 1e-7, so the estimates are good to its square and the Hessian,
-    /// taken before it, to about seven digits.
-    pub(crate) const EXACT: Self = Self { gain: 1e-14, steps: 200 };
+    /// The last step is then near 1e-6, so the estimates are good to its square and the Hessian,
+    /// taken before it, to about six digits.
+    pub(crate) const EXACT: Self = Self { gain: 1e-12, steps: 200 };
     /// For a starting point or a model that only predicts.
     pub(crate) const ROUGH: Self = Self { gain: 1e-6, steps: 50 };
 }

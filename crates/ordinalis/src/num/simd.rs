@@ -70,3 +70,9 @@ pub(crate) fn prefetch<T>(value: &T) {
     }
     let _ = value;
 }
+
+/// Like [`prefetch`], for each cache line of some numbers.
+#[inline(always)]
+pub(crate) fn prefetch_all(values: &[f64]) {
+    values.iter().step_by(8).for_each(prefetch);
+}

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Part, Question};
+use super::{PartitionRows, Question};
 use crate::error::Result;
 use crate::evidence::{Digest, Sides, Tally};
 use crate::num::merge_fields;
@@ -25,7 +25,7 @@ impl Question for Census {
     const NAME: &str = "census";
     type Answer = Counts;
 
-    fn answer(&self, part: &Part) -> Result<Counts> {
+    fn answer(&self, part: &PartitionRows) -> Result<Counts> {
         Ok(Counts {
             tally: Tally { items: part.own(), ..part.evidence.tally() },
             known: part.known().len(),

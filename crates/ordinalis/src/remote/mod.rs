@@ -12,8 +12,8 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 pub(crate) use census::Census;
-pub(crate) use partition::Part;
 pub use partition::Partition;
+pub(crate) use partition::PartitionRows;
 use partition::Reading;
 pub(crate) use survey::Survey;
 
@@ -41,7 +41,7 @@ pub(crate) trait Question: Serialize + DeserializeOwned {
     const NAME: &str;
     type Answer: Merge + Serialize + DeserializeOwned;
 
-    fn answer(&self, part: &Part) -> Result<Self::Answer>;
+    fn answer(&self, part: &PartitionRows) -> Result<Self::Answer>;
 }
 
 /// A question, with how the partitions are to read their rows for it.

@@ -33,7 +33,7 @@ pub(crate) struct Reading {
 }
 
 /// A partition as it was read for one request.
-pub(crate) struct Part<'a> {
+pub(crate) struct PartitionRows<'a> {
     partition: &'a Partition<'a>,
     reading: &'a Reading,
     pub(crate) features: Features<'a>,
@@ -58,7 +58,7 @@ impl<'a> Partition<'a> {
         Ok(Self { data, index, first, guests, lent })
     }
 
-    pub(crate) fn read<'p>(&'p self, reading: &'p Reading) -> Result<Part<'p>> {
+    pub(crate) fn read<'p>(&'p self, reading: &'p Reading) -> Result<PartitionRows<'p>> {
         let features = reading.schema.encode(&self.data.items, &mut Vec::new())?;
         let mut evidence = Evidence::of(&self.data);
         if !reading.factors.is_empty() {
@@ -70,11 +70,17 @@ impl<'a> Partition<'a> {
         if reading.drops_votes {
             evidence = evidence.without_votes();
         }
-        Ok(Part { partition: self, reading, features, evidence, progress: Progress::default() })
+        Ok(PartitionRows {
+            partition: self,
+            reading,
+            features,
+            evidence,
+            progress: Progress::default(),
+        })
     }
 }
 
-impl Part<'_> {
+impl PartitionRows<'_> {
     pub(super) fn data(&self) -> &Dataset<'_> {
         &self.partition.data
     }

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Part, Question};
+use super::{PartitionRows, Question};
 use crate::data::{Column, Field, Schema};
 use crate::error::{Error, Result};
 use crate::num::Merge;
@@ -45,7 +45,7 @@ impl Question for Survey {
     const NAME: &str = "survey";
     type Answer = Vec<Contents>;
 
-    fn answer(&self, part: &Part) -> Result<Vec<Contents>> {
+    fn answer(&self, part: &PartitionRows) -> Result<Vec<Contents>> {
         let items = &part.data().items;
         self.categorical.iter().try_for_each(|name| items.column(name).map(drop))?;
         items.columns().iter().map(|column| self.contents(column)).collect()

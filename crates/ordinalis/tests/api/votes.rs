@@ -85,3 +85,15 @@ fn separate_groups_are_reported_and_what_only_tells_them_apart_is_dropped() {
     assert!(says(&model, &["2 groups", "only the features link them"]));
     assert!(says(&model, &["never differ within a pair", "\"group\""]));
 }
+
+#[test]
+fn votes_that_guessing_would_explain_away_are_fitted_without_lapses() {
+    // A wide gap is upset more often than a narrow one, so with lapses the best slope is infinite.
+    let votes =
+        [Vote::new(1, 0, 80.0, 20.0), Vote::new(2, 1, 80.0, 20.0), Vote::new(2, 0, 70.0, 30.0)];
+    let model = linear(&voted(table(&[("x", &[0.0, 1.0, 2.0])]), &votes), "{}").unwrap();
+    assert!(says(&model, &["lapse=0"]) && !says(&model, &["separation"]));
+    // Bradley and Terry's score equation: the expected wins are the observed ones.
+    let chance = |gap: f64| 1.0 / (1.0 + (-gap * model.linear().unwrap().coefficients()[0]).exp());
+    assert_abs_diff_eq!(chance(1.0) + chance(2.0), 1.5, epsilon = 1e-9);
+}

@@ -18,7 +18,7 @@ const COLUMNS_PER_FEATURE: usize = 32;
 
 /// One byte of each row. A feature has none if it is constant, and several if it has many categories.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub(super) struct Column {
+pub(super) struct BinnedColumn {
     pub(super) feature: usize,
     #[serde(flatten)]
     pub(super) bins: Bins,
@@ -33,7 +33,7 @@ pub(super) enum Bins {
     Levels(Vec<u32>),
 }
 
-pub(super) fn columns(features: &Features, max_bins: usize) -> Vec<Column> {
+pub(super) fn columns(features: &Features, max_bins: usize) -> Vec<BinnedColumn> {
     let sample = sample(SAMPLE, features.rows);
     let of_feature = |(index, feature)| Spread::of(feature, &sample).columns(index, max_bins);
     features.columns.par_iter().enumerate().flat_map_iter(of_feature).collect()
@@ -41,12 +41,12 @@ pub(super) fn columns(features: &Features, max_bins: usize) -> Vec<Column> {
 
 impl Spread {
     /// The columns of the feature at this index.
-    pub(super) fn columns(&self, feature: usize, max_bins: usize) -> Vec<Column> {
+    pub(super) fn columns(&self, feature: usize, max_bins: usize) -> Vec<BinnedColumn> {
         let bins = match self.levels.is_empty() {
             true => Vec::from_iter(self.edges(max_bins)),
             false => self.commonest_levels(),
         };
-        bins.into_iter().map(|bins| Column { feature, bins }).collect()
+        bins.into_iter().map(|bins| BinnedColumn { feature, bins }).collect()
     }
 
     /// Edges midway between values, with about as many rows in each bin. `None` for a constant.
@@ -83,7 +83,7 @@ impl Spread {
     }
 }
 
-impl Column {
+impl BinnedColumn {
     /// The number of bins, with the missing one.
     pub(super) fn len(&self) -> usize {
         match &self.bins {

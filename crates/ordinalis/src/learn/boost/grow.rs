@@ -5,11 +5,11 @@ use std::ops::Sub;
 use rand::RngExt;
 use rand_chacha::ChaCha8Rng;
 
-use super::bins::Column;
+use super::bins::BinnedColumn;
 use super::histogram::{Histogram, Sums, Units, totals};
-use super::rows::{Rows, Sample};
+use super::rows::{Rows, Subsample};
 use super::settings::Plan;
-use super::split::{Candidate, Node, Search};
+use super::split::{Candidate, Node, SplitSearch};
 use super::tree::{Split, Tree};
 
 /// The largest Newton step of a leaf. Where the loss is nearly straight, the true one is far too long.
@@ -17,7 +17,7 @@ const MAX_STEP: f32 = 8.0;
 
 /// The growing tree, in memory that every tree of a fit reuses.
 pub(super) struct Grower<'a> {
-    search: Search<'a>,
+    search: SplitSearch<'a>,
     random: ChaCha8Rng,
     pub(super) splits: Vec<Split>,
     leaves: Vec<Leaf>,
@@ -44,9 +44,9 @@ pub(super) struct Fork {
 }
 
 impl<'a> Grower<'a> {
-    pub(super) fn new(plan: &'a Plan, columns: &'a [Column], random: ChaCha8Rng) -> Self {
+    pub(super) fn new(plan: &'a Plan, columns: &'a [BinnedColumn], random: ChaCha8Rng) -> Self {
         Self {
-            search: Search { plan, columns, units: Units::holding([0.0; 3]) },
+            search: SplitSearch { plan, columns, units: Units::holding([0.0; 3]) },
             random,
             splits: Vec::new(),
             leaves: Vec::new(),
@@ -70,8 +70,8 @@ impl<'a> Grower<'a> {
     }
 
     /// Draws the rows of the next tree.
-    pub(super) fn sample(&mut self) -> Sample {
-        Sample { key: self.random.random(), share: self.search.plan.subsample }
+    pub(super) fn sample(&mut self) -> Subsample {
+        Subsample { key: self.random.random(), share: self.search.plan.subsample }
     }
 
     /// Starts a tree on the rows whose histogram `sum` writes.
@@ -153,7 +153,7 @@ impl<'a> Grower<'a> {
 
 /// The nodes of the rows that stay and of those that move. Under a monotone constraint, neither
 /// side's descendants may cross the middle of the two values.
-fn children(parent: Node, moved: Sums, direction: f32, search: &Search) -> [Node; 2] {
+fn children(parent: Node, moved: Sums, direction: f32, search: &SplitSearch) -> [Node; 2] {
     let mut nodes = [parent.sums - moved, moved].map(|sums| Node { sums, ..parent });
     if direction != 0.0 {
         let middle = search.value(nodes[0]).midpoint(search.value(nodes[1]));

@@ -7,7 +7,7 @@ use std::ops::{Add, AddAssign, Sub};
 use bytemuck::{Pod, Zeroable};
 use serde::{Deserialize, Serialize};
 
-use super::bins::Column;
+use super::bins::BinnedColumn;
 use super::page::{GROUP, Page};
 use crate::num::{Merge, prefetch, reduce_chunks, vectorized};
 use crate::remote::as_bytes;
@@ -134,11 +134,14 @@ impl Merge for Histogram {
 }
 
 impl Histogram {
-    pub(super) fn new(columns: &[Column]) -> Self {
-        Self(vec![Sums::default(); columns.iter().map(Column::len).sum()])
+    pub(super) fn new(columns: &[BinnedColumn]) -> Self {
+        Self(vec![Sums::default(); columns.iter().map(BinnedColumn::len).sum()])
     }
 
-    pub(super) fn columns<'a>(&'a self, columns: &'a [Column]) -> impl Iterator<Item = &'a [Sums]> {
+    pub(super) fn columns<'a>(
+        &'a self,
+        columns: &'a [BinnedColumn],
+    ) -> impl Iterator<Item = &'a [Sums]> {
         let mut rest = &self.0[..];
         columns.iter().map_while(move |column| rest.split_off(..column.len()))
     }
@@ -175,7 +178,7 @@ impl Tray {
     /// One cache line more than is needed, or all columns would compete for the same cache sets.
     const STRIDE: usize = 256 + 8;
 
-    pub(super) fn new(columns: &[Column]) -> Self {
+    pub(super) fn new(columns: &[BinnedColumn]) -> Self {
         Self(vec![[[Sums::default(); Self::STRIDE]; GROUP]; columns.len().div_ceil(GROUP)])
     }
 
@@ -212,7 +215,7 @@ impl Tray {
     }
 
     /// Makes `histogram` that of the rows added since the last call.
-    pub(super) fn empty_into(&mut self, columns: &[Column], histogram: &mut Histogram) {
+    pub(super) fn empty_into(&mut self, columns: &[BinnedColumn], histogram: &mut Histogram) {
         let mut rest = &mut histogram.0[..];
         for (column, bins) in columns.iter().zip(self.0.as_flattened_mut()) {
             let running = rest.split_off_mut(..column.len()).expect("has room for every column");

@@ -5,7 +5,7 @@ use std::fmt;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::bins::Column;
+use super::bins::BinnedColumn;
 use super::importances::Importances;
 use super::page::Page;
 use super::shap::Explainer;
@@ -31,7 +31,7 @@ pub(crate) struct BoostModel {
     pub(super) folds: usize,
     /// By feature.
     pub(super) gains: Vec<f64>,
-    pub(super) columns: Vec<Column>,
+    pub(super) columns: Vec<BinnedColumn>,
     pub(super) trees: Vec<Tree>,
 }
 

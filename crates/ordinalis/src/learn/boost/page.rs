@@ -6,7 +6,7 @@ use std::sync::Arc;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::bins::Column;
+use super::bins::BinnedColumn;
 use crate::data::Features;
 use crate::remote::as_bytes;
 
@@ -30,7 +30,7 @@ impl Page {
     /// The rows of a page in training, which numbers them in 16 bits.
     pub(super) const ROWS: usize = 8192;
 
-    pub(super) fn new(columns: &[Column], features: &Features, rows: Range<usize>) -> Self {
+    pub(super) fn new(columns: &[BinnedColumn], features: &Features, rows: Range<usize>) -> Self {
         let blocks = rows.len().div_ceil(BLOCK);
         let mut by_column = vec![[0; BLOCK]; blocks * columns.len()];
         // Block by block, so that the columns of a row-major matrix find their rows in the cache.
@@ -44,7 +44,7 @@ impl Page {
     }
 
     /// Every row, in both layouts.
-    pub(super) fn for_training(columns: &[Column], features: &Features) -> Vec<Arc<Self>> {
+    pub(super) fn for_training(columns: &[BinnedColumn], features: &Features) -> Vec<Arc<Self>> {
         let groups = columns.len().div_ceil(GROUP);
         let page = |first: usize| {
             let page = Self::new(columns, features, first..features.rows.min(first + Self::ROWS));

@@ -6,27 +6,27 @@ use std::sync::Arc;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::bins::Column;
+use super::bins::BinnedColumn;
 use super::histogram::{Histogram, LeafRows, Sums, Tray, Units};
 use super::page::Page;
 use super::tree::Split;
 use crate::num::{keep_awake, scrambled, vectorized};
 
 pub(super) struct Rows {
-    columns: Arc<[Column]>,
+    columns: Arc<[BinnedColumn]>,
     /// One for each thread. Sums are exact, so their number changes no result.
-    shares: Vec<Share>,
+    shares: Vec<Workload>,
 }
 
 /// Which rows a tree is grown on.
 #[derive(Clone, Copy, Serialize, Deserialize)]
-pub(super) struct Sample {
+pub(super) struct Subsample {
     pub(super) key: u32,
     pub(super) share: f64,
 }
 
 /// The pages of one thread, and its room to work.
-struct Share {
+struct Workload {
     pages: Vec<PageRows>,
     tray: Tray,
     histogram: Histogram,
@@ -43,9 +43,9 @@ struct PageRows {
 }
 
 impl Rows {
-    pub(super) fn new(columns: Arc<[Column]>, pages: &[Arc<Page>], threads: usize) -> Self {
+    pub(super) fn new(columns: Arc<[BinnedColumn]>, pages: &[Arc<Page>], threads: usize) -> Self {
         let count = threads.min(pages.len().div_ceil(2)).max(1);
-        let share = |index: usize| Share {
+        let share = |index: usize| Workload {
             pages: (index * pages.len() / count..(index + 1) * pages.len() / count)
                 .map(|page| PageRows::new(Arc::clone(&pages[page]), page * Page::ROWS))
                 .collect(),
@@ -61,7 +61,7 @@ impl Rows {
         &mut self,
         slopes: &[[f32; 2]],
         units: Units,
-        sample: Sample,
+        sample: Subsample,
         root: Option<&mut Histogram>,
     ) {
         if self.shares.len() > 1 {
@@ -127,7 +127,7 @@ impl PageRows {
         }
     }
 
-    fn start(&mut self, slopes: &[[f32; 2]], units: Units, sample: Sample) {
+    fn start(&mut self, slopes: &[[f32; 2]], units: Units, sample: Subsample) {
         vectorized(
             #[inline(always)]
             || {
@@ -167,7 +167,7 @@ impl PageRows {
     }
 }
 
-impl Sample {
+impl Subsample {
     pub(super) const ALL: Self = Self { key: 0, share: 1.0 };
 
     /// Decided by a hash of the key and the row, so that no thread depends on another's draws.

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use rand::SeedableRng;
 use rand_chacha::ChaCha8Rng;
 
-use super::bins::Column;
+use super::bins::BinnedColumn;
 use super::grow::Grower;
 use super::settings::Plan;
 use super::tree::Tree;
@@ -22,7 +22,7 @@ use crate::num::add_to;
 pub(super) struct Setup<'a> {
     pub(super) settings: &'a BoostSettings,
     schema: &'a Schema,
-    pub(super) columns: Arc<[Column]>,
+    pub(super) columns: Arc<[BinnedColumn]>,
     pub(super) plan: Plan,
 }
 
@@ -41,7 +41,7 @@ impl<'a> Setup<'a> {
         settings: &'a BoostSettings,
         schema: &'a Schema,
         rows: usize,
-        columns: Vec<Column>,
+        columns: Vec<BinnedColumn>,
     ) -> Result<Self> {
         Ok(Self {
             settings,

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::bins::{Column, MAX_BINS};
+use super::bins::{BinnedColumn, MAX_BINS};
 use super::tree::MAX_LEAVES;
 use super::{BoostModel, fit};
 use crate::data::{FeatureKind, Schema};
@@ -90,10 +90,15 @@ impl BoostSettings {
         VoteSettings { sharpness: self.sharpness, lapse: self.lapse }
     }
 
-    pub(super) fn plan(&self, schema: &Schema, rows: usize, columns: &[Column]) -> Result<Plan> {
+    pub(super) fn plan(
+        &self,
+        schema: &Schema,
+        rows: usize,
+        columns: &[BinnedColumn],
+    ) -> Result<Plan> {
         // Random choices pay where held-out items can tell when to stop, and rows are scarce.
         let is_small = self.early_stopping && rows < 50_000;
-        let direction = |column: &Column| {
+        let direction = |column: &BinnedColumn| {
             let name = &schema.fields[column.feature].name;
             self.monotone.get(name).map_or(0.0, |&direction| f32::from(direction))
         };

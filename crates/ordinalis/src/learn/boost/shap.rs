@@ -6,7 +6,7 @@
 
 use std::f64::consts::PI;
 
-use super::bins::Column;
+use super::bins::BinnedColumn;
 use super::page::Page;
 use super::tree::Tree;
 
@@ -33,7 +33,7 @@ struct Node {
 }
 
 impl<'a> Explainer<'a> {
-    pub(super) fn new(tree: &'a Tree, columns: &[Column]) -> Self {
+    pub(super) fn new(tree: &'a Tree, columns: &[BinnedColumn]) -> Self {
         let mut nodes = vec![Node { share: 1.0, ..Node::default() }];
         let (mut node_of_leaf, mut features_on_path) = (vec![0], vec![0usize]);
         for split in &tree.splits {

@@ -3,7 +3,7 @@
 use rand::RngExt;
 use rand_chacha::ChaCha8Rng;
 
-use super::bins::{Bins, Column};
+use super::bins::{BinnedColumn, Bins};
 use super::histogram::{Histogram, Sums, Units};
 use super::settings::Plan;
 use super::tree::Test;
@@ -38,13 +38,13 @@ struct Cut {
 
 /// What the search needs to know in one round.
 #[derive(Clone, Copy)]
-pub(super) struct Search<'a> {
+pub(super) struct SplitSearch<'a> {
     pub(super) plan: &'a Plan,
-    pub(super) columns: &'a [Column],
+    pub(super) columns: &'a [BinnedColumn],
     pub(super) units: Units,
 }
 
-impl Search<'_> {
+impl SplitSearch<'_> {
     /// The Newton step of a leaf.
     #[inline(always)]
     pub(super) fn value(&self, node: Node) -> f32 {

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use crate::data::{Feature, MISSING};
 use crate::error::Result;
 use crate::num::{Merge, spread_evenly};
-use crate::remote::{Part, Question};
+use crate::remote::{PartitionRows, Question};
 
 /// The rows that the edges of a long table's bins are taken from.
 pub(super) const SAMPLE: usize = 1 << 17;
@@ -103,7 +103,7 @@ impl Question for Spreads {
     const NAME: &str = "spreads";
     type Answer = Vec<Spread>;
 
-    fn answer(&self, part: &Part) -> Result<Vec<Spread>> {
+    fn answer(&self, part: &PartitionRows) -> Result<Vec<Spread>> {
         let known = part.known();
         let chosen = sample((SAMPLE * known.len()).div_ceil(self.known), known.len());
         let chosen: Vec<usize> = chosen.into_iter().map(|at| known[at] as usize).collect();

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
-use super::bins::{self, Column};
+use super::bins::{self, BinnedColumn};
 use super::grow::Grower;
 use super::page::Page;
 use super::rows::Rows;
@@ -38,7 +38,7 @@ impl Case {
         Self { values, slopes }
     }
 
-    fn grow(&self, max_leaves: usize, threads: usize) -> (Vec<Column>, Vec<Arc<Page>>, Tree) {
+    fn grow(&self, max_leaves: usize, threads: usize) -> (Vec<BinnedColumn>, Vec<Arc<Page>>, Tree) {
         let columns = self.values.iter().map(|values| Feature::Number(Numbers::new(values)));
         let features =
             Features { rows: self.slopes.len(), columns: columns.collect(), matrix: None };

@@ -2,7 +2,7 @@
 
 use super::columns::Columns;
 use super::system::{Parts, Precisions, System};
-use super::tune::Spread;
+use super::tune::PriorVariance;
 use super::{Draws, Layout, Shrunk, noise_factor};
 use crate::data::{Features, Incidence, MISSING};
 use crate::error::Result;
@@ -33,8 +33,8 @@ pub(crate) struct Latent<'a> {
     pub(crate) scores: Vec<f64>,
     pub(crate) tension: Tension,
     incidence: Incidence,
-    pub(super) own_spread: Spread,
-    pub(super) block_spreads: Vec<Spread>,
+    pub(super) own_spread: PriorVariance,
+    pub(super) block_spreads: Vec<PriorVariance>,
     pub(crate) reliability: Shrunk,
     pub(crate) severity: Shrunk,
     pub(crate) rounds: usize,
@@ -87,7 +87,8 @@ impl<'a> Latent<'a> {
         if settings.penalty.is_some() {
             columns.blocks.iter_mut().for_each(|block| block.excess.fill(1.0));
         }
-        let (own_spread, block_spreads) = Spread::initial(&columns, &evidence, settings.penalty);
+        let (own_spread, block_spreads) =
+            PriorVariance::initial(&columns, &evidence, settings.penalty);
         let is_fitted = |&rater: &u32| rater != MISSING && !settings.hold_raters;
         let ratings = evidence.observed.iter().map(|one| one.rater);
         let mut fit = Self {

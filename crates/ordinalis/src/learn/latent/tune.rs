@@ -14,13 +14,13 @@ use crate::progress::Progress;
 
 /// The variance of a normal prior.
 #[derive(Clone, Copy)]
-pub(super) struct Spread {
+pub(super) struct PriorVariance {
     pub(super) variance: f64,
     /// What it is expected to be before any data; `None` if it is held.
     expected: Option<f64>,
 }
 
-impl Spread {
+impl PriorVariance {
     const NEGLIGIBLE: Self = Self { variance: 1e-12, expected: None };
 
     /// Those of the items' own parts and of each block, which share a variance of 4 in the scores.

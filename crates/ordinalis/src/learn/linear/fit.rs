@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use super::fallback::{Attempt, or_tamer};
 use super::fitted::Ending;
 use super::inference::{Examiner, Findings};
 use super::model::{DenseModel, GroupEffects};
@@ -20,36 +21,13 @@ use crate::learn::encoding::Encoding;
 use crate::message::Notice;
 use crate::num::newton::Outcome;
 
-/// A model or, if its likelihood has no maximum, the cause.
-pub(super) type Attempt = Result<DenseModel, String>;
-
 pub(super) fn fit(
     settings: &LinearSettings,
     table: &Task,
     notices: &mut Vec<Notice>,
 ) -> Result<DenseModel> {
-    or_penalised(settings, notices, |settings, notices| attempt(settings, table, notices))
-}
-
-/// The attempt's model under these settings or, if there is none, under a penalty.
-pub(super) fn or_penalised(
-    settings: &LinearSettings,
-    notices: &mut Vec<Notice>,
-    attempt: impl Fn(&LinearSettings, &mut Vec<Notice>) -> Result<Attempt>,
-) -> Result<DenseModel> {
-    let earlier = notices.len();
-    match attempt(settings, notices)? {
-        Err(cause) if settings.penalty != Penalty::Auto => {
-            // From the start: with no inference to protect, rows with missing cells can stay.
-            notices.truncate(earlier);
-            notices.push(Notice::warning(format!(
-                "{cause}, so the likelihood has no maximum. The fit used penalty=\"auto\" instead, and has no p-values"
-            )));
-            attempt(&LinearSettings { penalty: Penalty::Auto, ..settings.clone() }, notices)?
-        }
-        last => last,
-    }
-    .map_err(Error::data)
+    let attempt = |settings: &_, notices: &mut _| attempt(settings, table, notices);
+    or_tamer(settings, table.evidence.has_votes(), notices, attempt)
 }
 
 fn attempt(settings: &LinearSettings, table: &Task, notices: &mut Vec<Notice>) -> Result<Attempt> {

@@ -5,6 +5,7 @@
 //! `wide` is for data with too many columns for any of that.
 
 mod estimates;
+mod fallback;
 mod fit;
 mod fitted;
 mod formula;
@@ -29,7 +30,7 @@ mod wide;
 
 pub(crate) use fitted::LinearFit;
 pub use inference::ChiSquaredTest;
-pub(crate) use remote::{Loss, Profiles, Ranking};
+pub(crate) use remote::{FeatureMoments, LossAt, Ranking};
 pub use settings::{Intervals, LinearSettings, MissingCells, Penalty, Spacing, StandardErrors};
 pub(crate) use solve::{Solution, Solver, Source};
 pub use view::LinearModel;

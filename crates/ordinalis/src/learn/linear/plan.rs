@@ -21,7 +21,7 @@ pub(crate) struct Columns {
 }
 
 /// The terms of the settings, by name.
-struct Request {
+struct NamedTerms {
     formula: Formula,
     non_parallel: Vec<Product>,
     dispersion: Vec<Product>,
@@ -69,7 +69,7 @@ impl LinearSettings {
     /// The columns of a table that these settings read; `None` if that is simply all of them.
     pub(crate) fn columns(&self, table: &Table) -> Result<Option<Columns>> {
         let columns: Vec<&str> = table.columns().iter().map(|column| column.name()).collect();
-        let Some(Request { formula, dispersion, .. }) = Request::new(self, &columns)? else {
+        let Some(NamedTerms { formula, dispersion, .. }) = NamedTerms::new(self, &columns)? else {
             return Ok(None);
         };
         let known: HashSet<&str> = columns.iter().copied().collect();
@@ -97,7 +97,7 @@ impl LinearSettings {
     }
 }
 
-impl Request {
+impl NamedTerms {
     /// `None` if the settings name no column, so that every one is a term as it is.
     fn new(settings: &LinearSettings, columns: &[&str]) -> Result<Option<Self>> {
         if !settings.names_columns() {
@@ -140,7 +140,8 @@ impl Request {
 impl Plan {
     pub(super) fn new(settings: &LinearSettings, task: &Task) -> Result<Self> {
         let columns: Vec<&str> = task.schema.fields.iter().map(|field| &*field.name).collect();
-        let Some(Request { formula, non_parallel, dispersion }) = Request::new(settings, &columns)?
+        let Some(NamedTerms { formula, non_parallel, dispersion }) =
+            NamedTerms::new(settings, &columns)?
         else {
             return Ok(Self::of_columns(&columns));
         };

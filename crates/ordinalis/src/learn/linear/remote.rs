@@ -3,7 +3,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::fit::{Attempt, Fitter, or_penalised};
+use super::fallback::{Attempt, or_tamer};
+use super::fit::Fitter;
 use super::inference::Findings;
 use super::model::DenseModel;
 use super::objective::{RowLoss, RowSum};
@@ -16,11 +17,11 @@ use crate::evidence::{Digest, Layout, Likelihood};
 use crate::learn::Task;
 use crate::learn::design::Design;
 use crate::learn::encoding::Encoding;
-use crate::learn::profile::Profile;
+use crate::learn::moments::Moments;
 use crate::message::Notice;
 use crate::num::merge_fields;
 use crate::num::newton::{Curve, Objective};
-use crate::remote::{Part, Question, Remote, needs_one_machine};
+use crate::remote::{PartitionRows, Question, Remote, needs_one_machine};
 
 impl LinearSettings {
     /// Refuses the settings that need the rows together.
@@ -40,8 +41,8 @@ impl LinearSettings {
     }
 
     pub(crate) fn fit_on(&self, remote: &Remote, notices: &mut Vec<Notice>) -> Result<LinearFit> {
-        let model =
-            or_penalised(self, notices, |settings, notices| attempt(settings, remote, notices))?;
+        let attempt = |settings: &_, notices: &mut _| attempt(settings, remote, notices);
+        let model = or_tamer(self, remote.outline.has_votes(), notices, attempt)?;
         Ok(LinearFit::Dense(model.into()))
     }
 }
@@ -49,8 +50,9 @@ impl LinearSettings {
 fn attempt(settings: &LinearSettings, all: &Remote, notices: &mut Vec<Notice>) -> Result<Attempt> {
     all.progress.begin("Newton steps", None);
     let schema = all.schema();
-    let encode =
-        |rows: &Remote| Encoding::of_profiles(&rows.ask(&Profiles)?, schema, settings.levels());
+    let encode = |rows: &Remote| {
+        Encoding::of_moments(&rows.ask(&FeatureMoments)?, schema, settings.levels())
+    };
     let encoding = encode(all)?;
     let gaps: Vec<usize> = encoding.gaps().collect();
     if !gaps.is_empty() && settings.drops_gaps() {
@@ -115,20 +117,20 @@ fn solve(
 
 /// Asks for the sums from which the features are centred and scaled.
 #[derive(Serialize, Deserialize)]
-pub(crate) struct Profiles;
+pub(crate) struct FeatureMoments;
 
-impl Question for Profiles {
-    const NAME: &str = "profiles";
-    type Answer = Vec<Profile>;
+impl Question for FeatureMoments {
+    const NAME: &str = "moments";
+    type Answer = Vec<Moments>;
 
-    fn answer(&self, part: &Part) -> Result<Vec<Profile>> {
-        Ok(Profile::of_each(&part.features, &part.weights()))
+    fn answer(&self, part: &PartitionRows) -> Result<Vec<Moments>> {
+        Ok(Moments::of_each(&part.features, &part.weights()))
     }
 }
 
 /// Asks for the loss and its derivatives at a point.
 #[derive(Serialize, Deserialize)]
-pub(crate) struct Loss {
+pub(crate) struct LossAt {
     form: Form,
     layout: Layout,
     point: Vec<f64>,
@@ -150,12 +152,12 @@ pub(crate) struct LossSums {
 
 merge_fields!(LossSums: value, curve, curvatures);
 
-impl Question for Loss {
+impl Question for LossAt {
     const NAME: &str = "loss";
     type Answer = LossSums;
 
-    fn answer(&self, part: &Part) -> Result<LossSums> {
-        let Part { features, evidence, progress, .. } = part;
+    fn answer(&self, part: &PartitionRows) -> Result<LossSums> {
+        let PartitionRows { features, evidence, progress, .. } = part;
         let likelihood = part.likelihood(&self.layout);
         match &self.form {
             Form::Plain(encoding) => {
@@ -171,7 +173,7 @@ impl Question for Loss {
     }
 }
 
-impl Loss {
+impl LossAt {
     /// Newton's method nearly always takes its whole step, so the derivatives come along at once.
     fn sums(&self, loss: &mut impl Objective) -> Result<LossSums> {
         let value = loss.value(&self.point)?;
@@ -183,13 +185,13 @@ impl Loss {
 /// The loss of all partitions, as one function.
 pub(super) struct RemoteLoss<'a> {
     remote: &'a Remote<'a>,
-    question: Loss,
+    question: LossAt,
     last: LossSums,
 }
 
 impl<'a> RemoteLoss<'a> {
     pub(super) fn new(remote: &'a Remote, form: Form, likelihood: &Likelihood) -> Self {
-        let question = Loss { form, layout: likelihood.layout.clone(), point: Vec::new() };
+        let question = LossAt { form, layout: likelihood.layout.clone(), point: Vec::new() };
         Self { remote, question, last: LossSums::default() }
     }
 }
@@ -234,7 +236,7 @@ impl Question for Ranking {
     const NAME: &str = "ranking";
     type Answer = Digest;
 
-    fn answer(&self, part: &Part) -> Result<Digest> {
+    fn answer(&self, part: &PartitionRows) -> Result<Digest> {
         let mut scores = vec![0.0; part.features.rows];
         Design::new(&self.encoding, &part.features).multiply(&self.weights, &mut scores);
         Ok(Digest::new(&part.evidence, |item| scores[item] / Self::STEP))

@@ -154,8 +154,8 @@ impl Solver<'_> {
     /// of the passes over the whole.
     fn starting_point(&self, likelihood: &Likelihood) -> Result<Vec<f64>> {
         let width = self.encoding.terms.len();
-        let sample_size = (100 * width).max(4096);
         let graded = self.evidence.observed.len();
+        let sample_size = (100 * width).max(4096).max(graded / 12);
         if let Source::Here(features) = self.source
             && !self.evidence.has_votes()
             && graded > 8 * sample_size

@@ -6,7 +6,7 @@
 
 use super::nearest::Points;
 use crate::data::Incidence;
-use crate::num::{squared_distance, vectorized};
+use crate::num::{prefetch, prefetch_all, squared_distance, vectorized};
 
 /// The voted items and their pairs. Each pair counts in both directions.
 #[derive(Clone, Debug)]
@@ -33,6 +33,19 @@ impl Couples {
         // If pairs were random, lists of this length would have 1.5 * count pairs between them.
         let share = (1.5 * count as f64 / (2 * self.shares.len()) as f64).sqrt();
         ((share * self.items.len() as f64) as usize).saturating_add(8).min(self.items.len())
+    }
+
+    /// Starts to load what the next steps of a walk read, which would else wait for memory at every
+    /// pair. An item's edges must have arrived before the points that they name can be asked for.
+    #[inline(always)]
+    fn fetch_ahead(&self, nearest: &[u32]) {
+        if let Some(&later) = nearest.get(3) {
+            prefetch_all(self.items.point(later));
+            self.incidence.of(later as usize).iter().step_by(8).for_each(prefetch);
+        }
+        for edge in nearest.get(1).map_or(&[][..], |&next| self.incidence.of(next as usize)) {
+            prefetch_all(self.items.point(edge.other));
+        }
     }
 
     /// The mean share that the query's side wins in the `count` nearest pairs, apart from those that
@@ -90,6 +103,7 @@ impl Walk<'_> {
         for step in 0..centres[0].nearest.len() {
             for side in 0..2 {
                 let Some(&item) = centres[side].nearest.get(step) else { continue };
+                self.couples.fetch_ahead(&centres[side].nearest[step..]);
                 let near = squared_distance(centres[side].point, items.point(item)).sqrt();
                 frontiers[side] = near;
                 if frontiers[0] + frontiers[1] >= self.worst {

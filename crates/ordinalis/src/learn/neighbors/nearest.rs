@@ -1,7 +1,7 @@
 //! Exact nearest points. A single-precision matrix product rules out nearly all of them, with a
 //! margin for its rounding, and the rest are measured in double precision.
 
-use crate::num::{Matrix, Product, dot, squared_distance, vectorized};
+use crate::num::{Matrix, Product, dot, prefetch_all, squared_distance, vectorized};
 
 /// The points in a panel: few enough that it and its distances stay in the first-level cache.
 const PANEL: usize = 128;
@@ -59,24 +59,42 @@ impl Points {
         let mut shortlists: Vec<_> =
             queries.iter().map(|query| Shortlist::new(&query[..self.width], count)).collect();
         let mut bounds = Matrix::zeros(queries.len(), PANEL);
+        let mut waiting = Vec::new();
         for (panel, first) in self.panels.iter().zip((0..).step_by(PANEL)) {
             bounds.multiply(Product::Plain, &rows, panel);
-            for (index, (shortlist, query)) in shortlists.iter_mut().zip(queries).enumerate() {
+            // The last panel's candidates have had time to arrive from memory.
+            self.measure(&mut waiting, queries, &mut shortlists);
+            for (query, shortlist) in shortlists.iter().enumerate() {
                 for (bounds, first) in
-                    bounds.row(index).as_chunks::<64>().0.iter().zip((first..).step_by(64))
+                    bounds.row(query).as_chunks::<64>().0.iter().zip((first..).step_by(64))
                 {
                     let mut candidates = !mask_above(bounds, shortlist.cutoff);
                     while candidates != 0 {
                         let point = first + candidates.trailing_zeros();
                         candidates &= candidates - 1;
                         if (point as usize) < self.len() {
-                            shortlist.offer(squared_distance(query, self.point(point)), point);
+                            prefetch_all(self.point(point));
+                            waiting.push((query, point));
                         }
                     }
                 }
             }
         }
+        self.measure(&mut waiting, queries, &mut shortlists);
         shortlists.into_iter().map(Shortlist::finish).collect()
+    }
+
+    /// Offers each waiting point to its query's shortlist, at its exact distance.
+    #[inline(always)]
+    fn measure(
+        &self,
+        waiting: &mut Vec<(usize, u32)>,
+        queries: &[&[f64]],
+        shortlists: &mut [Shortlist],
+    ) {
+        for (query, point) in waiting.drain(..) {
+            shortlists[query].offer(squared_distance(queries[query], self.point(point)), point);
+        }
     }
 }
 

@@ -7,7 +7,7 @@ mod team;
 
 pub use piece::Piece;
 
-use orders::{Ask, Recipe};
+use orders::{Recipe, Wanted};
 use team::Team;
 
 use super::sequence::Setup;
@@ -99,7 +99,7 @@ fn on_folds(team: Team, notices: &mut Vec<Notice>) -> Result<Option<BoostModel>>
 
 /// Counts the rows of each leaf, which explanations of the model need.
 fn with_leaf_rows(mut model: BoostModel, remote: &Remote) -> Result<BoostModel> {
-    let report = Ask::LeafRows(model.trees.clone()).send(remote, Vec::new())?;
+    let report = Wanted::LeafRows(model.trees.clone()).send(remote, Vec::new())?;
     for (tree, counts) in model.trees.iter_mut().zip(report.leaf_rows) {
         tree.rows = counts.into_iter().map(|count| count.max(1) as u32).collect();
     }

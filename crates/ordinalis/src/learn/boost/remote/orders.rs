@@ -9,9 +9,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::error::Result;
 use crate::evidence::{Digest, Layout, Parameters};
-use crate::learn::boost::bins::Column;
+use crate::learn::boost::bins::BinnedColumn;
 use crate::learn::boost::histogram::{Histogram, Units};
-use crate::learn::boost::rows::Sample;
+use crate::learn::boost::rows::Subsample;
 use crate::learn::boost::tree::{Split, Tree};
 use crate::learn::folds::Deal;
 use crate::num::{Standard, merge_fields};
@@ -23,7 +23,7 @@ pub(super) const HELD_OUT_STEP: f64 = 1.0 / 256.0;
 /// How a partition becomes a piece.
 #[derive(Serialize, Deserialize)]
 pub(super) struct Recipe {
-    pub(super) columns: Arc<[Column]>,
+    pub(super) columns: Arc<[BinnedColumn]>,
     /// `None` for one sequence of trees on every row.
     pub(super) deal: Option<Deal>,
     pub(super) key: u32,
@@ -33,7 +33,7 @@ pub(super) struct Recipe {
 pub(super) struct Order {
     /// By fold.
     pub(super) news: Vec<News>,
-    pub(super) ask: Ask,
+    pub(super) ask: Wanted,
 }
 
 /// The trees of a fold from some number on.
@@ -44,7 +44,7 @@ pub(super) struct News {
 }
 
 #[derive(Clone, Serialize, Deserialize)]
-pub(super) enum Ask {
+pub(super) enum Wanted {
     /// For each fold that still grows.
     Histograms(Vec<Option<Growth>>),
     /// Each fold's training evidence by score, in steps of this size.
@@ -63,7 +63,7 @@ pub(super) struct Growth {
     pub(super) layout: Layout,
     pub(super) parameters: Parameters,
     pub(super) units: Units,
-    pub(super) sample: Sample,
+    pub(super) sample: Subsample,
     pub(super) splits: Vec<Split>,
     /// The leaves whose histograms are asked for.
     pub(super) wanted: Vec<usize>,
@@ -94,7 +94,7 @@ pub(super) struct LeafSums {
 
 merge_fields!(LeafSums: totals, histograms);
 
-impl Ask {
+impl Wanted {
     pub(super) fn send(self, remote: &Remote, news: Vec<News>) -> Result<Report> {
         remote.ask_kept(&Order { news, ask: self })
     }

@@ -5,13 +5,13 @@ use std::sync::Arc;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::orders::{Ask, Growth, HELD_OUT_STEP, LeafSums, News, Order, Recipe, Report};
+use super::orders::{Growth, HELD_OUT_STEP, LeafSums, News, Order, Recipe, Report, Wanted};
 use crate::error::Result;
 use crate::evidence::{Digest, Evidence, Likelihood, Slopes};
-use crate::learn::boost::bins::Column;
+use crate::learn::boost::bins::BinnedColumn;
 use crate::learn::boost::histogram::totals;
 use crate::learn::boost::page::Page;
-use crate::learn::boost::rows::{Rows, Sample};
+use crate::learn::boost::rows::{Rows, Subsample};
 use crate::learn::boost::tree::Tree;
 use crate::learn::folds::Folds;
 use crate::num::{Merge, Standard, dot, sum};
@@ -30,7 +30,7 @@ pub struct Piece {
 /// The rows that have evidence here or elsewhere.
 #[derive(Serialize, Deserialize)]
 struct Binned {
-    columns: Arc<[Column]>,
+    columns: Arc<[BinnedColumn]>,
     pages: Vec<Arc<Page>>,
     /// Each row's number in the whole table.
     #[serde(with = "as_bytes")]
@@ -139,7 +139,7 @@ impl Piece {
         let (binned, threads) = (&self.binned, threads.div_ceil(self.tracks.len()));
         self.tracks.iter_mut().zip(news).for_each(|(track, news)| track.catch_up(binned, news));
         match ask {
-            Ask::Histograms(growths) => {
+            Wanted::Histograms(growths) => {
                 let sums = |(track, growth): (&mut Track, &Option<Growth>)| {
                     growth
                         .as_ref()
@@ -148,14 +148,14 @@ impl Piece {
                 };
                 report.sums = self.tracks.par_iter_mut().zip(growths).map(sums).collect();
             }
-            Ask::Digests(step) => {
+            Wanted::Digests(step) => {
                 let digest =
                     |track: &Track| Digest::new(&track.evidence, |item| track.scores[item] / step);
                 report.digests = self.tracks.par_iter().map(digest).collect();
             }
-            Ask::Moments => report.moments = self.moments(),
-            Ask::HeldOut(standards) => report.digests.extend(self.held_out_digest(standards)),
-            Ask::LeafRows(trees) => {
+            Wanted::Moments => report.moments = self.moments(),
+            Wanted::HeldOut(standards) => report.digests.extend(self.held_out_digest(standards)),
+            Wanted::LeafRows(trees) => {
                 report.leaf_rows = trees.par_iter().map(|tree| binned.leaf_rows(tree)).collect()
             }
         }
@@ -219,7 +219,7 @@ impl Track {
                     *slopes = if growth.sample.has(number) { *slopes } else { [0.0; 2] };
                 }
             }
-            work.rows.start(&work.slopes.by_item, growth.units, Sample::ALL, None);
+            work.rows.start(&work.slopes.by_item, growth.units, Subsample::ALL, None);
             (work.totals, work.start, work.splits) =
                 (totals(&work.slopes.by_item), Some(growth.start), 0);
         }

@@ -1,11 +1,11 @@
 //! The driver's side: the sequences of all folds, which share each round trip.
 
-use super::orders::{Ask, Growth, HELD_OUT_STEP, LeafSums, News, Report};
+use super::orders::{Growth, HELD_OUT_STEP, LeafSums, News, Report, Wanted};
 use crate::error::Result;
 use crate::evidence::{Layout, Likelihood, Outline, Parameters};
 use crate::learn::boost::grow::Fork;
 use crate::learn::boost::histogram::Units;
-use crate::learn::boost::rows::Sample;
+use crate::learn::boost::rows::Subsample;
 use crate::learn::boost::sequence::{Sequence, Setup};
 use crate::learn::crossfit::Pooled;
 use crate::learn::stopping::Trainee;
@@ -28,7 +28,7 @@ pub(super) struct Member<'a> {
     pub(super) parameters: Parameters,
     start: usize,
     units: Units,
-    sample: Sample,
+    sample: Subsample,
     /// Those of the slopes of the last root.
     totals: [f64; 3],
     awaited: Awaited,
@@ -48,7 +48,7 @@ impl<'a> Team<'a> {
         seed: u64,
         folds: usize,
     ) -> Result<Self> {
-        let digests = Ask::Digests(1.0).send(remote, Vec::new())?.digests;
+        let digests = Wanted::Digests(1.0).send(remote, Vec::new())?.digests;
         let member = |fold: usize| {
             let outline = remote.unfold(&digests[fold], 1.0);
             let likelihood = Likelihood::new(&outline.evidence, setup.settings.votes());
@@ -59,7 +59,7 @@ impl<'a> Team<'a> {
                 layout: likelihood.layout,
                 start: 0,
                 units: Units::holding([0.0; 3]),
-                sample: Sample::ALL,
+                sample: Subsample::ALL,
                 totals: [0.0; 3],
                 awaited: Awaited::Nothing,
             }
@@ -71,13 +71,13 @@ impl<'a> Team<'a> {
     pub(super) fn outlines(&mut self) -> Result<Vec<Outline>> {
         // Fine beside what even one tree adds to a score.
         let step = (f64::from(self.setup.plan.learning_rate) / 16.0).max(1e-4);
-        let digests = self.ask(Ask::Digests(step))?.digests;
+        let digests = self.ask(Wanted::Digests(step))?.digests;
         Ok(digests.iter().map(|digest| self.remote.unfold(digest, step)).collect())
     }
 
     /// The folds' scores on one scale, and the held-out evidence at those scores.
     pub(super) fn pool(&mut self) -> Result<(Pooled, Outline)> {
-        let (moments, folds) = (self.ask(Ask::Moments)?.moments, self.members.len());
+        let (moments, folds) = (self.ask(Wanted::Moments)?.moments, self.members.len());
         let mean = |a: usize, b: usize| moments[a][b] / moments[0][0];
         let covariance = |a: usize, b: usize| mean(1 + a, 1 + b) - mean(0, 1 + a) * mean(0, 1 + b);
         let standards: Vec<_> = (0..folds)
@@ -87,13 +87,13 @@ impl<'a> Team<'a> {
             |a: usize, b: usize| covariance(a, b) * standards[a].scale * standards[b].scale;
         let correlations = (0..folds).flat_map(|a| (0..folds).map(move |b| correlation(a, b)));
         let agreement = correlations.sum::<f64>() / (folds * folds) as f64;
-        let digests = self.ask(Ask::HeldOut(standards.clone()))?.digests;
+        let digests = self.ask(Wanted::HeldOut(standards.clone()))?.digests;
         let outline = self.remote.unfold(&digests[0], HELD_OUT_STEP);
         Ok((Pooled { standards, held_out: outline.scores.clone(), agreement }, outline))
     }
 
     /// The pieces' report once they have all the trees.
-    fn ask(&mut self, ask: Ask) -> Result<Report> {
+    fn ask(&mut self, ask: Wanted) -> Result<Report> {
         loop {
             let report =
                 ask.clone().send(self.remote, self.members.iter().map(Member::news).collect())?;
@@ -111,7 +111,7 @@ impl<'a> Team<'a> {
         self.members.iter_mut().for_each(Member::begin);
         while self.members.iter().any(|member| !matches!(member.awaited, Awaited::Nothing)) {
             let report =
-                self.ask(Ask::Histograms(self.members.iter().map(Member::growth).collect()))?;
+                self.ask(Wanted::Histograms(self.members.iter().map(Member::growth).collect()))?;
             self.members
                 .iter_mut()
                 .zip(report.sums)

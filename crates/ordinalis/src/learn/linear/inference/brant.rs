@@ -2,7 +2,7 @@
 //! their slopes agree.
 
 use super::refits::wald;
-use super::{Examiner, Tested};
+use super::{Examiner, TermTest};
 use crate::data::Span;
 use crate::error::Result;
 use crate::evidence::{Evidence, Likelihood, Observed, VoteSettings};
@@ -16,10 +16,10 @@ use crate::num::newton::Stop;
 use crate::num::{Matrix, Symmetric, logistic};
 
 impl Examiner<'_> {
-    pub(super) fn brant(&self) -> Result<Vec<Tested>> {
+    pub(super) fn brant(&self) -> Result<Vec<TermTest>> {
         let (point, uncertainty) = match self.binary_fits()? {
             Ok(found) => found,
-            Err(reason) => return Ok(vec![Tested::new(None, Err(reason.into()))]),
+            Err(reason) => return Ok(vec![TermTest::new(None, Err(reason.into()))]),
         };
         let (cuts, width) = (self.model.shape.cuts, 1 + self.model.shape.score.terms.len());
         let test = |(planned, members): (_, Vec<usize>)| {
@@ -27,7 +27,7 @@ impl Examiner<'_> {
                 (1..cuts).map(move |cut| vec![(1 + term, 1.0), (cut * width + 1 + term, -1.0)])
             };
             let contrasts: Vec<_> = members.into_iter().flat_map(steps).collect();
-            Tested::new(planned, wald(&uncertainty, &contrasts, &point))
+            TermTest::new(planned, wald(&uncertainty, &contrasts, &point))
         };
         Ok(self.parallel_terms().map(test).collect())
     }

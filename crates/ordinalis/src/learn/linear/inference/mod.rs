@@ -65,7 +65,7 @@ impl ChiSquaredTest {
 
 /// A test of one term or, without a name, of them all.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub(super) struct Tested {
+pub(super) struct TermTest {
     pub(super) term: Option<String>,
     #[serde(flatten)]
     pub(super) test: Option<ChiSquaredTest>,
@@ -73,7 +73,7 @@ pub(super) struct Tested {
     pub(super) reason: Option<String>,
 }
 
-impl Tested {
+impl TermTest {
     fn new(term: Option<&Planned>, verdict: Verdict) -> Self {
         Self {
             term: term.map(|term| term.name.clone()),
@@ -88,10 +88,10 @@ pub(super) struct Findings {
     /// Why there are no tests and effects at all.
     pub(super) untested: Option<String>,
     /// That a term has no effect.
-    pub(super) terms: Vec<Tested>,
+    pub(super) terms: Vec<TermTest>,
     /// That a term's slope is the same at every threshold: by refitting, and by Brant's method.
-    pub(super) parallel: Vec<Tested>,
-    pub(super) brant: Vec<Tested>,
+    pub(super) parallel: Vec<TermTest>,
+    pub(super) brant: Vec<TermTest>,
     /// The terms that were not tested, since they already have a slope at each threshold.
     pub(super) freed: Vec<String>,
     pub(super) effects: Vec<Effect>,

@@ -3,7 +3,7 @@
 //! They are likelihood-ratio tests. Those trust the likelihood, so beside robust standard errors
 //! they are Wald's instead.
 
-use super::{ChiSquaredTest, Examiner, Tested, Verdict};
+use super::{ChiSquaredTest, Examiner, TermTest, Verdict};
 use crate::error::Result;
 use crate::learn::linear::plan::Planned;
 use crate::learn::linear::robust::Errors;
@@ -12,14 +12,14 @@ use crate::learn::linear::variant::{Direction, MAX_PARAMETERS, Shape};
 use crate::num::newton::Outcome;
 
 impl Examiner<'_> {
-    pub(super) fn test_terms(&self) -> Result<Vec<Tested>> {
-        let test = |planned| Ok(Tested::new(Some(planned), self.without(planned)?));
+    pub(super) fn test_terms(&self) -> Result<Vec<TermTest>> {
+        let test = |planned| Ok(TermTest::new(Some(planned), self.without(planned)?));
         self.fitter.plan.terms.iter().map(test).collect()
     }
 
-    pub(super) fn test_parallel_lines(&self) -> Result<Vec<Tested>> {
+    pub(super) fn test_parallel_lines(&self) -> Result<Vec<TermTest>> {
         self.parallel_terms()
-            .map(|(planned, members)| Ok(Tested::new(planned, self.freeing(&members)?)))
+            .map(|(planned, members)| Ok(TermTest::new(planned, self.freeing(&members)?)))
             .collect()
     }
 

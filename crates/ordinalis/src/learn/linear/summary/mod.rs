@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::estimates::{Estimate, Kind};
 use super::fitted::Ending;
-use super::inference::Tested;
+use super::inference::TermTest;
 use super::model::DenseModel;
 use super::robust::Errors;
 use crate::data::{Scale, Schema};
@@ -35,9 +35,9 @@ pub(super) struct LinearSummary<'a> {
     /// How the terms and the parallel lines were tested.
     test_method: &'static str,
     untested: Option<&'a str>,
-    term_tests: &'a [Tested],
-    parallel_tests: &'a [Tested],
-    brant_tests: &'a [Tested],
+    term_tests: &'a [TermTest],
+    parallel_tests: &'a [TermTest],
+    brant_tests: &'a [TermTest],
     /// The terms whose lines are clearly not parallel.
     not_parallel: Vec<&'a str>,
     /// Those that already have free slopes.
@@ -200,9 +200,9 @@ fn random_intercept(model: &DenseModel, schema: &Schema, spread: Row) -> Option<
 }
 
 /// The terms that fail at 5% after Bonferroni's correction, by the refit or else by Brant's test.
-fn not_parallel<'a>(refits: &'a [Tested], brant: &[Tested]) -> Vec<&'a str> {
+fn not_parallel<'a>(refits: &'a [TermTest], brant: &[TermTest]) -> Vec<&'a str> {
     let level = 0.05 / refits.len().saturating_sub(1).max(1) as f64;
-    let fails = |(at, tested): (usize, &'a Tested)| {
+    let fails = |(at, tested): (usize, &'a TermTest)| {
         let test = tested.test.or_else(|| brant.get(at)?.test)?;
         tested.term.as_deref().filter(|_| test.p_value < level)
     };

@@ -3,7 +3,7 @@
 use std::fmt::{self, Display, Formatter};
 
 use super::{LinearSummary, RandomIntercept, Row};
-use crate::learn::linear::inference::Tested;
+use crate::learn::linear::inference::TermTest;
 use crate::learn::linear::robust::Errors;
 use crate::message::{counted, decimal, printable, quoted};
 use crate::model::text_table;
@@ -139,13 +139,13 @@ impl LinearSummary<'_> {
     }
 }
 
-fn write_tests(f: &mut Formatter<'_>, title: &str, tests: &[Tested]) -> fmt::Result {
+fn write_tests(f: &mut Formatter<'_>, title: &str, tests: &[TermTest]) -> fmt::Result {
     if tests.is_empty() {
         return Ok(());
     }
-    let name = |tested: &Tested| tested.term.clone().unwrap_or_else(|| "all terms".into());
+    let name = |tested: &TermTest| tested.term.clone().unwrap_or_else(|| "all terms".into());
     writeln!(f, "\n{title}")?;
-    let cells = |tested: &Tested| {
+    let cells = |tested: &TermTest| {
         tested.test.map(|test| {
             vec![
                 name(tested),

@@ -4,7 +4,7 @@ use rayon::prelude::*;
 
 use super::splits::Splits;
 use crate::data::Dataset;
-use crate::decide::{CutPoints, HeldOut};
+use crate::decide::{CutPoints, Placement};
 use crate::error::Result;
 use crate::evidence::Evidence;
 use crate::model::{Model, Settings};
@@ -39,7 +39,7 @@ pub(crate) fn tuned_cut_points(
         let test = data.take(test);
         let expected = model.predict_with(&test.items, &progress.nested())?.expected_positions();
         progress.advance(1)?;
-        Ok(HeldOut::all(&Evidence::of(&test).observed, &expected))
+        Ok(Placement::all(&Evidence::of(&test).observed, &expected))
     };
     let held_out: Vec<_> = folds.par_iter().map(of_fold).collect::<Result<_>>()?;
     Ok(CutPoints::tune(held_out.into_iter().flatten().collect(), evidence.grades))

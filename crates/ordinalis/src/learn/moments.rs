@@ -4,11 +4,11 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
-use crate::data::{Feature, Features, MISSING, Numbers};
+use crate::data::{Feature, Features, MISSING};
 use crate::num::{Merge, reduce_chunks};
 
 #[derive(Clone, Default, Serialize, Deserialize)]
-pub(crate) struct Profile {
+pub(crate) struct Moments {
     /// The weight of the cells that are filled, and of those that are not.
     pub(super) present: f64,
     pub(super) missing: f64,
@@ -21,7 +21,7 @@ pub(crate) struct Profile {
     second: f64,
 }
 
-impl Profile {
+impl Moments {
     pub(super) fn of_each(features: &Features, weights: &[f64]) -> Vec<Self> {
         let start = |feature: &Feature| {
             let Feature::Number(numbers) = feature else { return Self::default() };
@@ -32,23 +32,33 @@ impl Profile {
             Self { origin: counted.map_or(0.0, |(value, _)| value), ..Self::default() }
         };
         let empty: Vec<Self> = features.columns.iter().map(start).collect();
-        // Short chunks, so that the columns of a row-major matrix find their rows in the cache.
         let of_rows = |rows: Range<usize>| {
-            let mut profiles = empty.clone();
-            for (profile, feature) in profiles.iter_mut().zip(&features.columns) {
+            let mut all_moments = empty.clone();
+            let weighted = rows.clone().zip(&weights[rows]);
+            // The cells are read in the order in which they lie in memory.
+            if let Some(matrix) = features.matrix {
+                for (row, &weight) in weighted {
+                    let cells = all_moments.iter_mut().zip(&matrix[row * empty.len()..]);
+                    cells.for_each(|(moments, &value)| moments.add(value, weight));
+                }
+                return all_moments;
+            }
+            for (moments, feature) in all_moments.iter_mut().zip(&features.columns) {
                 if let Feature::Number(numbers) = feature {
-                    profile.add_numbers(numbers, rows.clone(), weights);
+                    weighted
+                        .clone()
+                        .for_each(|(row, &weight)| moments.add(numbers.get(row), weight));
                 }
             }
-            profiles
+            all_moments
         };
-        let mut profiles = reduce_chunks(0..features.rows, 128, &of_rows, &Merge::merged);
-        for (profile, feature) in profiles.iter_mut().zip(&features.columns) {
+        let mut all_moments = reduce_chunks(0..features.rows, 1024, &of_rows, &Merge::merged);
+        for (moments, feature) in all_moments.iter_mut().zip(&features.columns) {
             if let Feature::Category { codes, levels } = feature {
-                profile.count_categories(codes, *levels, weights);
+                moments.count_categories(codes, *levels, weights);
             }
         }
-        profiles
+        all_moments
     }
 
     /// The spread is zero or NaN unless the feature holds different numbers.
@@ -57,16 +67,15 @@ impl Profile {
         (self.origin + mean, (self.second / self.present - mean * mean).sqrt())
     }
 
-    fn add_numbers(&mut self, numbers: &Numbers, rows: Range<usize>, weights: &[f64]) {
-        for (row, &weight) in rows.clone().zip(&weights[rows]) {
-            let distance = numbers.get(row) - self.origin;
-            if distance.is_nan() {
-                self.missing += weight;
-            } else {
-                self.present += weight;
-                self.first += weight * distance;
-                self.second += weight * distance * distance;
-            }
+    #[inline]
+    fn add(&mut self, value: f64, weight: f64) {
+        let distance = value - self.origin;
+        if distance.is_nan() {
+            self.missing += weight;
+        } else {
+            self.present += weight;
+            self.first += weight * distance;
+            self.second += weight * distance * distance;
         }
     }
 
@@ -80,7 +89,7 @@ impl Profile {
     }
 }
 
-impl Merge for Profile {
+impl Merge for Moments {
     fn merge(&mut self, other: Self) {
         if self.present == 0.0 {
             self.origin = other.origin;
