@@ -9,3 +9,5 @@ mod faults;
 mod folder;
 mod inference;
 mod output;
+mod saved;
+mod surface;

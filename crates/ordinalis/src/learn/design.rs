@@ -6,7 +6,7 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 
-use super::encoding::{Encoding, Part};
+use super::encoding::{Encoding, Part, Term};
 use crate::data::{Feature, Features, MISSING};
 use crate::num::{Matrix, dot, prefetch_all, vectorized};
 
@@ -17,8 +17,9 @@ pub(crate) struct Design<'a> {
     features: &'a Features<'a>,
     /// Where each term is just its column of a row-major matrix, rows are read as vectors.
     matrix: Option<&'a [f64]>,
-    centres: Vec<f64>,
-    scales: Vec<f64>,
+    /// The terms', eight at a time, and zero after the last.
+    centres: Vec<[f64; 8]>,
+    scales: Vec<[f64; 8]>,
 }
 
 impl<'a> Design<'a> {
@@ -32,12 +33,17 @@ impl<'a> Design<'a> {
                 .iter()
                 .enumerate()
                 .all(|(index, term)| term.feature == index && term.part == Part::Value);
+        let padded = |of: fn(&Term) -> f64| {
+            let eight =
+                |terms: &[Term]| std::array::from_fn(|lane| terms.get(lane).map_or(0.0, of));
+            terms.chunks(8).map(eight).collect()
+        };
         Self {
             encoding,
             features,
             matrix: features.matrix.filter(|_| plain),
-            centres: terms.iter().map(|term| term.centre).collect(),
-            scales: terms.iter().map(|term| term.scale).collect(),
+            centres: padded(|term| term.centre),
+            scales: padded(|term| term.scale),
         }
     }
 
@@ -46,7 +52,7 @@ impl<'a> Design<'a> {
     }
 
     pub(crate) fn width(&self) -> usize {
-        self.centres.len()
+        self.encoding.terms.len()
     }
 
     /// Room for one block.
@@ -68,19 +74,24 @@ impl<'a> Design<'a> {
     ) {
         let width = self.width();
         block.set_rows(rows.len());
-        if let Some(matrix) = self.matrix {
-            for (index, row) in rows.enumerate() {
-                let cells = matrix[row * width..][..width]
-                    .iter()
-                    .zip(self.centres.iter().zip(&self.scales));
-                for (out, (&value, (&centre, &scale))) in block.row_mut(index).iter_mut().zip(cells)
+        let stride = block.stride();
+        // Whole vectors are read, so the next row's first cells come along, to be scaled by zero.
+        if let Some(matrix) = self.matrix
+            && rows.clone().all(|row| row * width + stride <= matrix.len())
+        {
+            for (out, row) in block.values_mut().chunks_exact_mut(stride).zip(rows) {
+                let cells = matrix[row * width..][..stride].as_chunks::<8>().0;
+                let eights = cells.iter().zip(self.centres.iter().zip(&self.scales));
+                for (out, (&cells, (&centres, &scales))) in
+                    out.as_chunks_mut().0.iter_mut().zip(eights)
                 {
-                    *out = standardised(value, centre, scale);
+                    *out = std::array::from_fn::<_, 8, _>(|lane| {
+                        standardised(cells[lane], centres[lane], scales[lane])
+                    });
                 }
             }
             return;
         }
-        let stride = block.stride();
         for (index, term) in self.encoding.terms.iter().enumerate() {
             let cells = block
                 .values_mut()
@@ -159,7 +170,9 @@ impl<'a> Design<'a> {
 
 #[inline(always)]
 fn standardised(value: f64, centre: f64, scale: f64) -> f64 {
-    if value.is_nan() { 0.0 } else { (value - centre) * scale }
+    // Testing the result, not the value, leaves no branch in the way of vectors.
+    let standard = (value - centre) * scale;
+    if standard.is_nan() { 0.0 } else { standard }
 }
 
 /// A term's value before it is standardised; NaN where the cell is missing.

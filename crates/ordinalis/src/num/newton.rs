@@ -45,6 +45,9 @@ impl Stop {
     /// The last step is then near 1e-6, so the estimates are good to its square and the Hessian,
     /// taken before it, to about six digits.
     pub(crate) const EXACT: Self = Self { gain: 1e-12, steps: 200 };
+    /// For a sum over many rows, where a further pass costs much and would move no estimate by a
+    /// thousandth of its standard error. The Hessian is good to about five digits.
+    pub(crate) const CLOSE: Self = Self { gain: 1e-10, ..Self::EXACT };
     /// For a starting point or a model that only predicts.
     pub(crate) const ROUGH: Self = Self { gain: 1e-6, steps: 50 };
 }

@@ -9,6 +9,8 @@ use crate::learn::encoding::Encoding;
 use crate::message::{Notice, listed};
 use crate::num::newton::Stop;
 
+const MANY_ROWS: usize = 30_000;
+
 /// The fit or, if the likelihood has no maximum, the cause. Collinear terms leave the encoding.
 pub(super) fn fit(
     fitter: &Fitter,
@@ -25,7 +27,7 @@ pub(super) fn fit(
             source: *source,
             evidence,
             votes: settings.votes(),
-            stop: Stop::EXACT,
+            stop: if rows > MANY_ROWS { Stop::CLOSE } else { Stop::EXACT },
             progress,
         };
         if penalty != Penalty::Fixed(0.0) {
