@@ -59,7 +59,7 @@ def cells(values: NDArray[Any]) -> Cells:
     """Text if any cell is text, and otherwise numbers."""
     kind = values.dtype.kind
     if kind in "biuf":
-        return np.require(values, np.float64, ["C", "A"])
+        return np.asarray(values, np.float64, order="C")
     if kind == "c":
         raise ValueError("Complex data not supported")
     if kind in "Mm":

@@ -14,7 +14,7 @@ from ._cells import Floats, Indices
 from ._classifier import threads
 from ._comparison import Comparison
 from ._dataset import Dataset, read_dataset
-from ._estimator import OrdinalEstimator, column_names
+from ._estimator import OrdinalEstimator, shared_settings
 from ._grades import Labels, Scale, read_grades
 from ._regression import RoundedRegression
 from ._warnings import warn_of
@@ -106,7 +106,7 @@ def compare(
     """
     if not simulate_pairs and (graded_share, pairs_per_item) != (None, None):
         raise ValueError("graded_share and pairs_per_item need simulate_pairs=True")
-    named = _named(_core.usual_models(bool(text) or issparse(X)) if models is None else models)
+    named = _named(_core.usual_models(text is not None or issparse(X)) if models is None else models)
     if data.get("grades") is None:
         data["grades"] = _declared_grades(model for _, model in named)
     sets = _read_sets(X, y, data)
@@ -118,9 +118,7 @@ def compare(
         (graded_share, pairs_per_item) if simulate_pairs else None,
     )
     columns = next((one.data.items.names for one in sets.values()), [])
-    roles = {"categorical": categorical, "text": text}
-    shared: dict[str, Any] = {role: column_names(chosen, columns, role) for role, chosen in roles.items() if chosen}
-    shared["seed"] = None if random_state is None else int(random_state)
+    shared = shared_settings(columns, categorical, text, random_state)
     ours = {name: _settings(model, columns, shared) for name, model in named if _is_ours(model)}
     splits = _core.compare_splits(design) if len(ours) < len(named) else []
     with tqdm(desc="Comparing", unit="fit", delay=2, leave=False, disable=not progress) as bar:

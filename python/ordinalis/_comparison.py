@@ -2,11 +2,11 @@
 
 from typing import Any
 
-from ._summary import Summary
+from ._summary import Printed
 from ._tables import frame_like
 
 
-class Comparison(Summary):
+class Comparison(Printed):
     """The result of `compare`. It prints as ``ordinalis compare`` does, and `to_dict` is that command's JSON.
 
     Its tables are pandas frames, or else Polars ones.

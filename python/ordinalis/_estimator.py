@@ -151,6 +151,15 @@ class OrdinalEstimator(OrdinalClassifier):
         return tags
 
 
+def shared_settings(
+    columns: Sequence[str], categorical: Sequence[str | int] | None, text: Sequence[str | int] | None, seed: int | None
+) -> dict[str, Any]:
+    """The settings that every fit takes, for a function that has no estimator to ask."""
+    roles = {"categorical": categorical, "text": text}
+    named = {role: [] if chosen is None else column_names(chosen, columns, role) for role, chosen in roles.items()}
+    return {**named, "seed": int(seed or 0)}
+
+
 def column_names(chosen: Sequence[str | int], columns: Sequence[str], parameter: str) -> list[str]:
     """The names of columns that were chosen by name or position."""
     names = []

@@ -11,7 +11,7 @@ from . import _core
 from ._cells import Floats, Indices
 from ._classifier import threads
 from ._dataset import Dataset, read_dataset
-from ._estimator import column_names
+from ._estimator import shared_settings
 from ._grades import Labels, Scale
 from ._pairs import Pairs
 from ._ratings import Ratings
@@ -73,9 +73,9 @@ def fill(
     grades: Labels | None = None,
     *,
     ids: Any = None,
-    categorical: Sequence[str | int] = (),
-    text: Sequence[str | int] = (),
-    random_state: int = 0,
+    categorical: Sequence[str | int] | None = None,
+    text: Sequence[str | int] | None = None,
+    random_state: int | None = None,
     n_jobs: int | None = None,
 ) -> Filled:
     """Grades the ungraded items themselves, from their own votes and ratings and any features.
@@ -109,7 +109,7 @@ def read_evidence(
     return read_dataset(X, y, grades, None, pairs, ratings, ids, needs_evidence=False)
 
 
-def fill_settings(data: Dataset, categorical: Sequence[str | int], text: Sequence[str | int], seed: int) -> str:
-    roles = {"categorical": categorical, "text": text}
-    named = {role: column_names(chosen, data.items.names, role) for role, chosen in roles.items()}
-    return json.dumps({**named, "seed": int(seed)})
+def fill_settings(
+    data: Dataset, categorical: Sequence[str | int] | None, text: Sequence[str | int] | None, seed: int | None
+) -> str:
+    return json.dumps(shared_settings(data.items.names, categorical, text, seed))

@@ -85,9 +85,9 @@ def _choose(
     *,
     ratings: Ratings | None = None,
     ids: Any = None,
-    categorical: Sequence[str | int] = (),
-    text: Sequence[str | int] = (),
-    random_state: int = 0,
+    categorical: Sequence[str | int] | None = None,
+    text: Sequence[str | int] | None = None,
+    random_state: int | None = None,
     n_jobs: int | None = None,
 ) -> NDArray[Any]:
     data = read_evidence(y, pairs, X, ratings, grades, ids)

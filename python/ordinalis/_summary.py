@@ -7,16 +7,26 @@ from typing import Any
 from ._tables import frame_like
 
 
-class Summary:
-    """A model's description: it prints as ``ordinalis summary`` does, and `to_dict` has its figures."""
+class Printed:
+    """A result that prints as its command does."""
 
     def __init__(self, text: str, document: str) -> None:
         self._text = text
         self._document = document
 
     def to_dict(self) -> dict[str, Any]:
-        """What ``ordinalis summary --json`` prints."""
+        """What the command prints with ``--json``."""
         return dict(json.loads(self._document))
+
+    def __repr__(self) -> str:
+        return self._text
+
+    def _repr_html_(self) -> str:
+        return f"<pre>{html.escape(self._text)}</pre>"
+
+
+class Summary(Printed):
+    """A model's description: it prints as ``ordinalis summary`` does, and `to_dict` has its figures."""
 
     def to_frame(self, table: str = "coefficients") -> Any:
         """One of the tables of `to_dict` as a pandas frame, or else a Polars one.
@@ -30,9 +40,3 @@ class Summary:
             raise ValueError(f"this summary has no table {table!r}\nhint: it has {', '.join(tables) or 'none'}")
         names = dict.fromkeys(name for row in tables[table] for name in row)
         return frame_like(None, {name: [row.get(name) for row in tables[table]] for name in names}).to_native()
-
-    def __repr__(self) -> str:
-        return self._text
-
-    def _repr_html_(self) -> str:
-        return f"<pre>{html.escape(self._text)}</pre>"

@@ -113,7 +113,7 @@ def read_keys(values: Any, name: str) -> Cells:
 
 
 def read_weights(weights: Any) -> Floats | None:
-    return None if weights is None else np.require(as_vector(weights, "sample_weight"), np.float64, ["C", "A"])
+    return None if weights is None else np.asarray(as_vector(weights, "sample_weight"), np.float64, order="C")
 
 
 def frame_like(X: Any, columns: dict[str, Any]) -> nw.DataFrame[Any]:
@@ -172,7 +172,7 @@ def _matrix_table(matrix: NDArray[Any], names: list[str]) -> Table:
     if matrix.dtype == np.float64 and flags.c_contiguous and flags.aligned:
         return Table("X", names, matrix)
     if matrix.dtype.kind in "biuf" and not flags.f_contiguous:
-        return Table("X", names, np.require(matrix, np.float64, ["C", "A"]))
+        return Table("X", names, np.asarray(matrix, np.float64, order="C"))
     return Table("X", names, [feature_cells(column, name) for column, name in zip(matrix.T, names, strict=True)])
 
 

@@ -148,4 +148,4 @@ def _scores(values: Any) -> Floats:
     scores = as_array(values)
     if scores.ndim == 0 or scores.shape[1:] not in ((), (1,)):
         raise ValueError(f"there must be one score for each item, but the scores have the shape {scores.shape}")
-    return np.require(scores.ravel(), np.float64, ["C", "A"])
+    return np.asarray(scores.ravel(), np.float64, order="C")

@@ -261,7 +261,10 @@ def assert_predicts_by_partition(model):
         for whole, parts in ((X, da.from_array(X, ((0, 100, 50), (2, 1)))), (frame, split(frame, [0, 0, 100, 150]))):
             expected = getattr(model.fit(whole, as_text(y)), method)(whole)
             found = lazy(model, parts).compute()
-            assert np.asarray(found).tolist() == expected.tolist()
+            if method == "predict":
+                assert np.asarray(found).tolist() == expected.tolist()
+            else:  # scikit-learn's rounding depends on how many rows it is given.
+                np.testing.assert_allclose(found, expected, rtol=1e-10, atol=1e-14)
         assert found.index.equals(frame.index)
 
 

@@ -25,6 +25,7 @@ mod summary;
 mod terms;
 mod uncertainty;
 mod variant;
+mod vary;
 mod view;
 mod wide;
 
