@@ -155,7 +155,8 @@ impl Solver<'_> {
     fn starting_point(&self, likelihood: &Likelihood) -> Result<Vec<f64>> {
         let width = self.encoding.terms.len();
         let graded = self.evidence.observed.len();
-        let sample_size = (100 * width).max(4096).max(graded / 12);
+        // Beyond some hundreds of rows a term, a larger sample would save no further pass.
+        let sample_size = (graded / 12).clamp(100 * width, 400 * width).max(4096);
         if let Source::Here(features) = self.source
             && !self.evidence.has_votes()
             && graded > 8 * sample_size
