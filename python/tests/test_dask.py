@@ -261,7 +261,7 @@ def assert_predicts_by_partition(model):
         for whole, parts in ((X, da.from_array(X, ((0, 100, 50), (2, 1)))), (frame, split(frame, [0, 0, 100, 150]))):
             expected = getattr(model.fit(whole, as_text(y)), method)(whole)
             found = lazy(model, parts).compute()
-            if method == "predict":
+            if method == "predict" or getattr(model, "estimator", None) is None:
                 assert np.asarray(found).tolist() == expected.tolist()
             else:  # scikit-learn's rounding depends on how many rows it is given.
                 np.testing.assert_allclose(found, expected, rtol=1e-10, atol=1e-14)
