@@ -106,7 +106,7 @@ def compare(
     """
     if not simulate_pairs and (graded_share, pairs_per_item) != (None, None):
         raise ValueError("graded_share and pairs_per_item need simulate_pairs=True")
-    named = _named(_core.usual_models(text is not None or issparse(X)) if models is None else models)
+    named = [] if models is None else _named(models)
     if data.get("grades") is None:
         data["grades"] = _declared_grades(model for _, model in named)
     sets = _read_sets(X, y, data)
@@ -119,6 +119,8 @@ def compare(
     )
     columns = next((one.data.items.names for one in sets.values()), [])
     shared = shared_settings(columns, categorical, text, random_state)
+    if models is None:
+        named = _named(_core.usual_models(bool(shared["text"]) or any(issparse(one.X) for one in sets.values())))
     ours = {name: _settings(model, columns, shared) for name, model in named if _is_ours(model)}
     splits = _core.compare_splits(design) if len(ours) < len(named) else []
     with tqdm(desc="Comparing", unit="fit", delay=2, leave=False, disable=not progress) as bar:

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 from conftest import LABELS, as_text, command, generated, generated_votes, hide
 from numpy.testing import assert_allclose
-from scipy import stats
+from scipy import sparse, stats
 from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
@@ -108,3 +108,8 @@ def test_text_and_categories_reach_the_models_that_are_given_by_name():
     found = compare(items, y, folds=2, **roles)
     assert found.models == ["linear"]
     assert found.to_dict() == compare(items, y, {"linear": OrdinalLinear(**roles)}, folds=2).to_dict()
+
+
+def test_the_usual_models_follow_the_data():
+    assert "auto" in compare(X, y, folds=2, text=[]).models
+    assert compare({"dense": (X, y), "sparse": (sparse.csr_array(X), y)}, folds=2).models == ["linear"]
