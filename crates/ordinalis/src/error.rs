@@ -117,6 +117,14 @@ impl Error {
         self.0.kind
     }
 
+    /// The row, if that is all that is known of where the fault is.
+    pub(crate) fn bare_row(&self) -> Option<usize> {
+        match (self.0.position, &self.0.source) {
+            (Some(Position::Row(row)), None) => Some(row),
+            _ => None,
+        }
+    }
+
     /// The place and the fault, without the hint.
     pub fn message(&self) -> String {
         let position = self.0.position.map(|position| match position {

@@ -35,3 +35,32 @@ fn new_items_need_no_column_of_groups() {
     assert!(known[0] < new[0] && new[0] < known[1]);
     folder.fails("fit table.csv --formula x+y -o model.json", 1, &["no column \"y\""]);
 }
+
+/// A table in which `a` is above `b`, except in the row `odd`.
+fn gaps(rows: usize, odd: Option<usize>) -> String {
+    let row = |row: usize| {
+        let (b, gap, c) = (row % 11, if Some(row) == odd { 0 } else { 1 + row % 3 }, row % 5);
+        format!("{},{b},{c},{}\n", b + gap, (gap + c + row % 7) / 5)
+    };
+    format!("a,b,c,grade\n{}", (0..rows).map(row).collect::<String>())
+}
+
+#[test]
+fn a_term_without_a_value_is_blamed_on_its_line() {
+    let formula = "--formula log(a-b)+c";
+    let folder = Folder::with(&[("good.csv", &gaps(100, None)), ("bad.csv", &gaps(100, Some(50)))]);
+    folder.fails(&format!("fit bad.csv {formula} -o model.json"), 1, &["bad.csv, line 52: log"]);
+    folder.fails(&format!("compare bad.csv --models linear {formula}"), 1, &["line 52: log"]);
+    folder.succeeds(&format!("fit good.csv {formula} -o model.json"));
+    folder.write("long.csv", gaps(70_000, Some(69_000)));
+    folder.fails("predict model.json long.csv -o out.csv", 1, &["long.csv, line 69002: log"]);
+}
+
+#[test]
+fn a_report_leaves_out_the_features_that_a_formula_ties_together() {
+    let folder = Folder::with(&[("items.csv", &gaps(100, None))]);
+    folder.succeeds("fit items.csv --formula log(a-b)+c -o model.json");
+    let said = folder.succeeds("report model.json items.csv -o page.html").err;
+    assert!(said.contains("importances leave out \"a\", \"b\""), "{said}");
+    assert!(folder.read("page.html").contains("These are 1 of 3 features"));
+}

@@ -54,6 +54,14 @@ impl Origin {
         }
     }
 
+    /// Places a learner's error, which can name only a row of the features that it was given.
+    pub(crate) fn locate(&self, error: Error) -> Error {
+        match error.bare_row() {
+            Some(row) => self.blame_row(row, error),
+            None => error,
+        }
+    }
+
     fn first_row(&self, row: usize) -> usize {
         self.rows.as_ref().map_or(row, |rows| rows[row])
     }

@@ -9,8 +9,9 @@ use rand_chacha::ChaCha8Rng;
 
 use super::bands::Bands;
 use crate::data::{Feature, Features, MISSING, Numbers, Table};
-use crate::error::Result;
+use crate::error::{ErrorKind, Result};
 use crate::learn::Forecast;
+use crate::message::{Notice, listed};
 use crate::model::Model;
 use crate::num::add_scaled;
 use crate::progress::Progress;
@@ -65,6 +66,7 @@ impl Effects {
         model: &Model,
         items: &Table,
         scores: &[f64],
+        notices: &mut Vec<Notice>,
         progress: &Progress,
     ) -> Result<Option<Self>> {
         let features = model.schema().encode(items, &mut Vec::new())?;
@@ -80,14 +82,23 @@ impl Effects {
 
         let tried = likeliest(&probe.sample, &scores);
         progress.begin("features", Some(tried.len()));
-        let mut shifts = Vec::new();
+        let name = |feature: usize| model.schema().fields[feature].name.clone();
+        let (mut shifts, mut undefined) = (Vec::new(), Vec::new());
         for feature in tried {
             swap(&mut probe.sample.columns[feature], &mut others.columns[feature]);
-            let moved = probe.forecast()?.scores;
+            let moved = probe.forecast()?;
             swap(&mut probe.sample.columns[feature], &mut others.columns[feature]);
-            let total: f64 = moved.iter().zip(&scores).map(|(to, from)| (to - from).abs()).sum();
-            shifts.push((feature, total / scores.len() as f64));
+            match moved {
+                Some(moved) => shifts.push((feature, mean_distance(&moved.scores, &scores))),
+                None => undefined.push(name(feature)),
+            }
             progress.advance(1)?;
+        }
+        if !undefined.is_empty() {
+            notices.push(Notice::note(format!(
+                "the importances leave out {}: the formula has no value when items swap these",
+                listed(undefined)
+            )));
         }
         shifts.sort_by(|a, b| b.1.total_cmp(&a.1));
         let largest = shifts.first().map_or(0.0, |&(_, shift)| shift);
@@ -97,10 +108,8 @@ impl Effects {
 
         let main = shifts.iter().take_while(|&&(_, shift)| shift > 0.02 * largest);
         let dependences = main.filter_map(|&(feature, _)| probe.dependence(feature).transpose());
-        let importance = |&(feature, shift): &(usize, f64)| Importance {
-            name: model.schema().fields[feature].name.clone(),
-            shift,
-        };
+        let importance =
+            |&(feature, shift): &(usize, f64)| Importance { name: name(feature), shift };
         Ok(Some(Self {
             dependences: dependences.take(MOST_DEPENDENCES).collect::<Result<_>>()?,
             importances: shifts.iter().map(importance).collect(),
@@ -109,12 +118,17 @@ impl Effects {
 }
 
 impl Probe<'_> {
-    fn forecast(&self) -> Result<Forecast> {
+    /// `None` if a formula has no value, as `log(a - b)` may not once `a` is another item's.
+    fn forecast(&self) -> Result<Option<Forecast>> {
         self.progress.check()?;
-        self.model.forecast(&self.sample, &self.progress)
+        match self.model.forecast(&self.sample, &self.progress) {
+            Err(error) if error.kind() == ErrorKind::Data => Ok(None),
+            forecast => forecast.map(Some),
+        }
     }
 
-    /// `None` for text, and for a feature that has only one value besides missing ones.
+    /// `None` for text, for a feature that has only one value besides missing ones, and where a
+    /// formula has no value.
     fn dependence(&mut self, feature: usize) -> Result<Option<Dependence>> {
         let (field, rows) = (&self.model.schema().fields[feature], self.sample.rows);
         let (along, columns): (_, Vec<Feature>) = match self.sample.columns[feature] {
@@ -135,23 +149,29 @@ impl Probe<'_> {
         let mut means = Vec::new();
         for column in columns {
             let own = replace(&mut self.sample.columns[feature], column);
-            means.push(self.mean_prediction()?);
+            let forecast = self.forecast()?;
             self.sample.columns[feature] = own;
+            let Some(forecast) = forecast else { return Ok(None) };
+            means.push(self.mean_prediction(&forecast));
         }
         Ok((means.len() > 1).then(|| Dependence { name: field.name.clone(), along, means }))
     }
 
-    fn mean_prediction(&self) -> Result<Vec<f64>> {
-        let (forecast, rows) = (self.forecast()?, self.sample.rows as f64);
+    fn mean_prediction(&self, forecast: &Forecast) -> Vec<f64> {
+        let rows = self.sample.rows as f64;
         let Some(scale) = self.model.scale() else {
-            return Ok(vec![forecast.scores.iter().sum::<f64>() / rows]);
+            return vec![forecast.scores.iter().sum::<f64>() / rows];
         };
         let mut means = vec![0.0; scale.len()];
         for row in forecast.probabilities().chunks_exact(scale.len()) {
             add_scaled(&mut means, 1.0 / rows, row);
         }
-        Ok(Bands::of(Some(scale)).pool(&means).collect())
+        Bands::of(Some(scale)).pool(&means).collect()
     }
+}
+
+fn mean_distance(one: &[f64], other: &[f64]) -> f64 {
+    one.iter().zip(other).map(|(a, b)| (a - b).abs()).sum::<f64>() / one.len() as f64
 }
 
 /// Categories and text, and then the numbers that go most closely with the score.

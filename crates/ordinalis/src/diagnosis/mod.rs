@@ -58,7 +58,13 @@ impl Diagnosis {
         let summary = serde_json::json!(model.summary());
         let vote_model = serde_json::from_value(summary["votes"].clone()).ok();
         let mut diagnosis = Self::new(&predictions, data, vote_model)?;
-        diagnosis.effects = Effects::of(model, &data.items, predictions.scores(), progress)?;
+        diagnosis.effects = Effects::of(
+            model,
+            &data.items,
+            predictions.scores(),
+            &mut diagnosis.notices,
+            progress,
+        )?;
         diagnosis.notices.extend(data.grades.as_ref().and_then(|grades| model.seen_before(grades)));
         Ok(diagnosis)
     }

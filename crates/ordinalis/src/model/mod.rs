@@ -83,7 +83,8 @@ impl Model {
             seed: settings.seed,
             progress,
         };
-        let fitted = settings.learner.fit(&task, &mut notices)?;
+        let locate = |error| data.items.origin().locate(error);
+        let fitted = settings.learner.fit(&task, &mut notices).map_err(locate)?;
         schema.fields.truncate(schema.fields.len() - fit_only);
         let tuned = settings.decide == Some(Decide::Qwk);
         let cut_points = tuned.then(|| tuned_cut_points(data, settings, progress)).transpose()?;
@@ -112,7 +113,8 @@ impl Model {
     pub fn predict_with(&self, items: &Table, progress: &Progress) -> Result<Predictions> {
         let mut notices = Vec::new();
         let features = self.0.features.encode(items, &mut notices)?;
-        let forecast = self.forecast(&features, progress)?;
+        let forecast =
+            self.forecast(&features, progress).map_err(|error| items.origin().locate(error))?;
         notices.extend(forecast.notice.clone());
         let (rule, cut_points) = (self.0.settings.decide.as_ref(), self.0.cut_points.as_ref());
         let graded = self.0.scale.clone().map(|scale| (scale, decide(&forecast, rule, cut_points)));

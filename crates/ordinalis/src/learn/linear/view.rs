@@ -98,7 +98,8 @@ impl<'a> LinearModel<'a> {
     /// For one item after another and each of its grades, the two ends of a confidence interval for
     /// the probability.
     pub fn probability_intervals(&self, items: &Table) -> Result<Vec<[f64; 2]>> {
-        self.dense()?.probability_intervals(&self.schema.encode(items, &mut Vec::new())?)
+        let (model, features) = (self.dense()?, self.schema.encode(items, &mut Vec::new())?);
+        model.probability_intervals(&features).map_err(|error| items.origin().locate(error))
     }
 
     fn of_kind(&self, model: &'a DenseModel, kind: Kind) -> impl Iterator<Item = Estimate> + 'a {
