@@ -16,6 +16,7 @@ from .dask._partitions import Partition
 from .dask._workers import Workers
 
 PAIR_COLUMNS: tuple[list[str], list[str]]
+RATING_COLUMNS: list[str]
 VERSION: str
 
 class Model:
@@ -107,4 +108,5 @@ def suggest(
     data: Dataset, settings: str, ask: tuple[str, Table | None], count: int, threads: int
 ) -> tuple[Indices, Notices]: ...
 def read_votes(data: Dataset) -> Floats: ...
+def folded(name: str) -> str: ...
 def usual_models(has_text: bool) -> list[str]: ...

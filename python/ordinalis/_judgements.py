@@ -4,6 +4,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from . import _core
 from ._cells import as_array
 from ._tables import Table, as_frame, read_keys
 
@@ -38,13 +39,13 @@ class Judgements:
         if frame is None:
             raise TypeError(f"{cls.__name__}.from_frame needs a pandas or Polars frame, not {type(table).__name__}")
         # With no known column, all go to the core, whose error then lists them.
-        names = [name for name in frame.columns if str(name).lower() in cls._known_columns] or frame.columns
+        names = [name for name in frame.columns if _core.folded(str(name)) in cls._known_columns] or frame.columns
         return {str(name): frame.get_column(name).to_native() for name in names}
 
     def _last_position(self) -> int:
         """The highest row position that is named, or -1."""
         columns = zip(self._table.names, self._table.values, strict=True)
-        items = [one for name, one in columns if name.lower() in ITEM_COLUMNS]
+        items = [one for name, one in columns if _core.folded(name) in ITEM_COLUMNS]
         numbers = [one[np.isfinite(one)] for one in items if isinstance(one, np.ndarray)]
         return int(max((one.max(initial=-1) for one in numbers), default=-1))
 

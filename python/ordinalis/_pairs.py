@@ -51,6 +51,7 @@ class Pairs(Judgements):
 
         The forms are ``left, right, left_votes, right_votes`` with optional ``ties``; ``left, right,
         winner``, where the winner is ``"left"``, ``"right"``, ``"tie"`` or an id; and ``winner, loser``.
+        Each may have a ``rater`` and a ``count``. Other columns are not read.
 
         Examples
         --------

@@ -2,6 +2,7 @@
 
 from typing import Any, Literal
 
+from . import _core
 from ._judgements import Judgements
 
 
@@ -28,7 +29,7 @@ class Ratings(Judgements):
     """
 
     _source = "ratings"
-    _known_columns = frozenset({"id", "grade", "count", "rater"})
+    _known_columns = frozenset(_core.RATING_COLUMNS)
 
     def __init__(
         self, item: Any, grade: Any, count: Any = None, rater: Any = None, unknown: Literal["error", "drop"] = "error"
@@ -41,5 +42,5 @@ class Ratings(Judgements):
         """Reads a pandas or Polars frame of ``id, grade`` and optionally ``count`` and ``rater``."""
         columns, ratings = cls._columns_of(table), cls.__new__(cls)
         ratings._read(columns, unknown)
-        ratings._grade = next((column for name, column in columns.items() if name.lower() == "grade"), None)
+        ratings._grade = next((column for name, column in columns.items() if _core.folded(name) == "grade"), None)
         return ratings

@@ -5,7 +5,7 @@ import pytest
 from conftest import generated, generated_votes, hide
 from numpy.testing import assert_allclose, assert_array_equal
 
-from ordinalis import OrdinalLinear, Pairs
+from ordinalis import OrdinalLinear, Pairs, Ratings
 
 X, y = generated()
 left, right, won, lost = generated_votes(y)
@@ -29,6 +29,18 @@ def test_every_form_of_table_gives_one_model(library, ids):
     expected = coefficients(Pairs(np.where(wins, left, right), np.where(wins, right, left), 1, 0))
     for table in tables:
         assert_allclose(coefficients(Pairs.from_frame(library.DataFrame(table)), ids), expected, rtol=1e-6)
+
+
+@pytest.mark.parametrize("spell", [str.upper, " {} ".format, lambda name: name.replace("_", " ").title()])
+def test_every_spelling_of_a_column_is_read(spell):
+    votes = pd.DataFrame({"left": left, "right": right, "left_votes": won, "right_votes": 5 - won, "ties": won % 2})
+    expected = coefficients(Pairs(*votes.T.to_numpy()))
+    assert_allclose(coefficients(Pairs.from_frame(votes.rename(columns=spell))), expected, rtol=1e-12)
+    beside = pd.concat([votes[["ties"]].rename(columns=spell) + 7, votes], axis=1)
+    assert_allclose(coefficients(Pairs.from_frame(beside)), expected, rtol=1e-12)
+    counts = pd.DataFrame({"id": range(150), "grade": y, "count": 1 + np.arange(150) % 4})
+    rated = OrdinalLinear().fit(X, ratings=Ratings.from_frame(counts.rename(columns=spell)))
+    assert_allclose(rated.coef_, OrdinalLinear().fit(X, y, counts["count"]).coef_, rtol=1e-6)
 
 
 def test_dropping_unknown_ids_keeps_the_pairs_within_a_split():

@@ -50,7 +50,14 @@ mod _core {
     const PAIR_COLUMNS: ([&str; 5], [&str; 7]) =
         (ordinalis::Votes::TEXT_COLUMNS, ordinalis::Votes::NUMBER_COLUMNS);
     #[pymodule_export]
+    const RATING_COLUMNS: [&str; 4] = ordinalis::Ratings::COLUMNS;
+    #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");
+
+    #[pyfunction]
+    fn folded(name: &str) -> String {
+        ordinalis::folded(name)
+    }
 
     #[pyfunction]
     fn usual_models(has_text: bool) -> Vec<&'static str> {

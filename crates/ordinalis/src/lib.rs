@@ -46,6 +46,8 @@ mod progress;
 mod remote;
 
 pub use crowd::{Ask, FillSettings, Filled, Flag, Rater, Suggestions, fill, suggest};
+#[doc(hidden)]
+pub use data::folded;
 pub use data::{
     Column, Dataset, FeatureKind, Grades, Ids, Origin, Ratings, Scale, Table, Vote, Votes,
 };

@@ -127,7 +127,7 @@ def _drops_unknown(pairs: Any, ids: Any, unknown: str) -> bool:
 def _pair_blocks(pairs: Any) -> list[Lazy]:
     found = [delayed(pairs, traverse=False)] if isinstance(pairs, Pairs) else blocks(pairs, "pairs")
     columns = pairs._table.names if isinstance(pairs, Pairs) else getattr(pairs, "columns", ())
-    if "rater" in (str(name).lower() for name in columns):
+    if "rater" in (_core.folded(str(name)) for name in columns):
         warn("a cluster takes all raters to be alike, so the column rater is not used")
     return found
 

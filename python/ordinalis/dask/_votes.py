@@ -68,7 +68,7 @@ def _by_id(block: Any, place: int) -> tuple[Floats, NDArray[Any]]:
     with in_partition(place, " of the pairs"):
         table = _table(block)
         columns = dict(zip(table.names, table.values, strict=True))
-        ends = {name: _labels(cells) for name, cells in columns.items() if name.lower() in ITEM_COLUMNS}
+        ends = {name: _labels(cells) for name, cells in columns.items() if _core.folded(name) in ITEM_COLUMNS}
         names = [name for name in dict.fromkeys(name for cells in ends.values() for name in cells) if name]
         votes = _read(table._replace(values=list((columns | ends).values())), len(names), Table(None, ["ids"], [names]))
     used, positions = np.unique(votes[:, :2].astype(np.int64), return_inverse=True)

@@ -1,6 +1,6 @@
 //! The files of votes and ratings, which name items by id.
 
-use ordinalis::{Ids, Notice, Result, Scale, Table, Votes};
+use ordinalis::{Column, Ids, Notice, Ratings, Result, Scale, Table, Votes, folded, listed};
 use ordinalis_io::ColumnType;
 
 use super::{Input, ReadArgs};
@@ -29,7 +29,10 @@ impl PairsArgs {
         let Some(pairs) = &self.pairs else { return Ok(None) };
         let counts = Votes::NUMBER_COLUMNS.map(|name| (name, ColumnType::Number));
         let table = read_judgements(pairs, self.pairs_sheet.as_deref(), &counts, reading, console)?;
-        Votes::from_table(&table, ids).map(Some)
+        let votes = Votes::from_table(&table, ids)?;
+        let known = [&Votes::TEXT_COLUMNS[..], &Votes::NUMBER_COLUMNS].concat();
+        console.notify(&unused_columns(pairs, &table, &known));
+        Ok(Some(votes))
     }
 }
 
@@ -53,10 +56,23 @@ impl RatingsArgs {
         console: &Console,
     ) -> Result<Option<Table<'static>>> {
         let typed = [("grade", ColumnType::Grade(scale.cloned())), ("count", ColumnType::Number)];
-        let read =
-            |file| read_judgements(file, self.ratings_sheet.as_deref(), &typed, reading, console);
-        self.ratings.as_ref().map(read).transpose()
+        let Some(file) = &self.ratings else { return Ok(None) };
+        let table = read_judgements(file, self.ratings_sheet.as_deref(), &typed, reading, console)?;
+        console.notify(&unused_columns(file, &table, &Ratings::COLUMNS));
+        Ok(Some(table))
     }
+}
+
+/// A note on the columns that have no `known` name, since one may hold counts or raters.
+fn unused_columns(file: &Input, table: &Table, known: &[&str]) -> Option<Notice> {
+    let names = table.columns().iter().map(Column::name);
+    let unused = listed(names.filter(|name| !known.contains(&folded(name).as_str())));
+    (!unused.is_empty()).then(|| {
+        Notice::note(format!(
+            "{file}: these columns are not used: {unused}; those of counts and raters are named \
+             count and rater"
+        ))
+    })
 }
 
 /// Reads a table whose columns are ids and names, but for those of `typed` that it has.

@@ -59,3 +59,14 @@ fn ratings_stand_in_for_grades_and_their_raters_are_listed() {
     folder.write("ratings.csv", "id,grade\na,1\nq,2\n");
     folder.fails("fill items.csv --ratings ratings.csv", 1, &["ratings.csv", "line 3", "\"q\""]);
 }
+
+#[test]
+fn a_column_of_evidence_that_is_not_used_is_named() {
+    let folder = folder();
+    assert!(!folder.succeeds(&format!("fill {GIVEN}")).err.contains("not used"));
+    folder.write("pairs.csv", "Winner,loser,n\nc,a,9\nd,b,9\n");
+    folder.write("ratings.csv", "id,judge,grade\nb,ann,low\nc,bo,high\n");
+    let said = folder.succeeds(&format!("fill {GIVEN} --ratings ratings.csv")).err;
+    assert!(said.contains("pairs.csv: these columns are not used: \"n\";"), "{said}");
+    assert!(said.contains("ratings.csv: these columns are not used: \"judge\";"), "{said}");
+}

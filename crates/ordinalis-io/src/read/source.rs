@@ -40,9 +40,9 @@ impl Heading {
     }
 }
 
-/// What all spellings of a column's name have in common: `Left Votes` is `left_votes`.
+/// A column's name without the differences of its spellings, seen or unseen.
 pub(super) fn folded(name: &str) -> String {
-    tidy(name).to_lowercase().replace(|c: char| c.is_whitespace() || c == '-', "_")
+    ordinalis::folded(&tidy(name))
 }
 
 /// How each column is to be read.

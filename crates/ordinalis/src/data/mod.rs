@@ -15,8 +15,8 @@ mod vocabulary;
 mod votes;
 mod votes_table;
 
-pub use column::Column;
 pub(crate) use column::Numbers;
+pub use column::{Column, folded};
 pub use dataset::Dataset;
 pub(crate) use dataset::ensure_learnable;
 pub(crate) use features::{Feature, Features, MISSING};

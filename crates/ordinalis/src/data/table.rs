@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
-use super::column::{Cells, Column, Numbers, label_number};
+use super::column::{Cells, Column, Numbers, folded, label_number};
 use crate::error::{Error, Result};
 use crate::message::{listed, quoted};
 
@@ -164,9 +164,11 @@ impl<'a> Table<'a> {
         &self.origin
     }
 
-    /// The column of this name in any letter case, as tables of evidence may have it.
+    /// The column of this [`folded`] name or else another spelling of it, as tables of evidence
+    /// may have it.
     pub(super) fn find(&self, name: &str) -> Option<&Column<'a>> {
-        self.columns.iter().find(|column| column.name().eq_ignore_ascii_case(name))
+        let alike = self.columns.iter().filter(|column| folded(column.name()) == name);
+        alike.min_by_key(|column| column.name() != name)
     }
 
     /// Looks up many columns at once, in time linear in their number.

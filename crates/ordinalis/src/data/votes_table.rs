@@ -125,7 +125,7 @@ impl Votes {
     pub const NUMBER_COLUMNS: [&str; 7] =
         ["left_votes", "right_votes", "ties", "tie", "draws", "count", "weight"];
 
-    /// Reads a table of pairs, whose column names may be in any letter case:
+    /// Reads a table of pairs, whose column names may have any letter case and spaces for `_`:
     ///
     /// - `left,right,left_votes,right_votes` and optionally `ties`;
     /// - `left,right,winner`, where the winner is `left`, `right`, `tie` or one of the two ids;
