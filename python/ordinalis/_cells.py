@@ -77,7 +77,7 @@ def text(values: list[Any]) -> list[str]:
 
 def label(value: Any) -> str:
     """A value as the core spells it: a whole number has no decimal point, and a missing one is empty."""
-    if _is_missing(value):
+    if is_missing(value):
         return ""
     if isinstance(value, numbers.Integral | np.bool_) or (isinstance(value, float | np.floating) and value % 1 == 0):
         return str(int(value))
@@ -90,7 +90,7 @@ def missing(column: Cells) -> NDArray[np.bool_]:
 
 
 def _number(value: Any) -> float:
-    if _is_missing(value) or isinstance(value, str):
+    if is_missing(value) or isinstance(value, str):
         return np.nan
     if isinstance(value, datetime.datetime) and value.tzinfo:
         value = value.astimezone(datetime.timezone.utc).replace(tzinfo=None)
@@ -101,7 +101,7 @@ def _number(value: Any) -> float:
     return float(value)
 
 
-def _is_missing(value: Any) -> bool:
+def is_missing(value: Any) -> bool:
     try:
         return value is None or bool(value != value)
     except TypeError:  # pandas.NA is neither equal nor unequal to itself.

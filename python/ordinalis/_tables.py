@@ -2,15 +2,15 @@
 
 import importlib.util
 import sys
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sized
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeGuard
 
 import narwhals.stable.v2 as nw
 import numpy as np
 from numpy.typing import NDArray
 
-from ._cells import Cells, Floats, as_array, as_vector, cells, feature_cells, text
+from ._cells import Cells, Floats, as_array, as_vector, cells, feature_cells, is_missing, text
 from ._warnings import warn
 
 # A sparse matrix this narrow is made dense, so that every model reads it and the linear one has tests.
@@ -207,12 +207,21 @@ def _columns(series: nw.Series[Any]) -> Iterator[tuple[str, Cells]]:
         yield name, text(series.to_list())
         return
     values = series.to_numpy()
-    if values.dtype == object and len(values) and isinstance(values[0], np.ndarray | list | tuple):
+    if values.dtype == object and _is_list(first := next(filter(_is_present, values), None)):
+        absent = np.full(len(first), np.nan)
         try:
-            values = np.array(values.tolist(), np.float64)
+            values = np.array([cell if _is_present(cell) else absent for cell in values], np.float64)
         except (TypeError, ValueError):
             raise ValueError(f'X, column "{name}": its lists must hold numbers and have one length') from None
     if values.ndim == 1:
         yield name, feature_cells(values, name)
     else:
         yield from ((f"{name}_{index}", cells(part)) for index, part in enumerate(values.reshape(len(values), -1).T))
+
+
+def _is_list(cell: Any) -> TypeGuard[Sized]:
+    return isinstance(cell, np.ndarray | list | tuple)
+
+
+def _is_present(cell: Any) -> bool:
+    return len(cell) > 0 if _is_list(cell) else not is_missing(cell)

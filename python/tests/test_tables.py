@@ -46,6 +46,14 @@ def test_numbers_in_any_form_give_one_model(form):
     assert_allclose(scores(form(rounded)), scores(rounded), atol=1e-9)
 
 
+@pytest.mark.parametrize(("library", "absent"), [(pd, None), (pd, np.nan), (pd, []), (pl, None)])
+@pytest.mark.parametrize("row", [0, 5])
+def test_a_missing_embedding_is_missing_cells(library, absent, row):
+    lists, matrix = X.tolist(), X.copy()
+    lists[row], matrix[row] = absent, np.nan
+    assert_allclose(scores(library.DataFrame({"embedding": lists})), scores(matrix), atol=1e-9)
+
+
 @pytest.mark.parametrize(
     "frame",
     [
