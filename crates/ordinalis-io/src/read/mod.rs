@@ -8,8 +8,6 @@ mod header;
 mod json_lines;
 mod options;
 mod parquet;
-mod parquet_file;
-mod parquet_values;
 mod source;
 mod workbook;
 
@@ -18,7 +16,7 @@ use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 
-use ordinalis::{Column, Error, ErrorKind, Notice, Origin, Result, Table, listed, quoted};
+use ordinalis::{Error, ErrorKind, Notice, Origin, Result, Table, listed, quoted};
 use rayon::prelude::*;
 
 use format::Input;
@@ -216,7 +214,7 @@ impl TableReader {
         let (columns, notices): (Vec<_>, Vec<_>) = settled.into_iter().collect::<Result<_>>()?;
         self.notices.extend(notices.into_iter().flatten());
         let table = if columns.is_empty() {
-            Table::new(vec![Column::numbers("", vec![0.0; lines.len()])])?.without([""])?
+            Table::without_columns(lines.len())?
         } else {
             Table::new(columns)?
         };

@@ -86,10 +86,7 @@ impl<'a> Table<'a> {
                 return Err(Error::data(fault).with_hint("rename or remove one of them"));
             }
         }
-        if rows > Self::MAX_ROWS {
-            return Err(Error::data(format!("a table may have at most {} rows", Self::MAX_ROWS)));
-        }
-        Ok(Self { columns, rows, origin: Origin::default(), matrix: None })
+        Ok(Self { columns, ..Self::without_columns(rows)? })
     }
 
     /// A view, without a copy, of a row-major matrix that has one column for each name.
@@ -138,7 +135,7 @@ impl<'a> Table<'a> {
     /// Items of which only their number is known.
     pub fn without_columns(rows: usize) -> Result<Self> {
         if rows > Self::MAX_ROWS {
-            return Err(Error::data(format!("a table has at most {} rows", Self::MAX_ROWS)));
+            return Err(Error::data(format!("a table may have at most {} rows", Self::MAX_ROWS)));
         }
         Ok(Self { columns: Vec::new(), rows, origin: Origin::default(), matrix: None })
     }

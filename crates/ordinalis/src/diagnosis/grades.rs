@@ -5,7 +5,7 @@ use rayon::prelude::*;
 use super::bands::Bands;
 use super::shares::{Bin, Share, pooled};
 use crate::data::{Dataset, Span};
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::metrics::{Metric, Outcomes};
 use crate::model::Predictions;
 
@@ -45,14 +45,10 @@ pub(super) struct Truth {
 
 /// The items' own exact grades or, if they have none, their ratings.
 pub(super) fn truths(data: &Dataset, predictions: &Predictions) -> Result<Vec<Truth>> {
-    let (Some(grades), Some(scale)) = (&data.grades, predictions.scale()) else {
+    let (Some(grades), Some(_)) = (&data.grades, predictions.scale()) else {
         return Ok(Vec::new());
     };
-    if scale.labels() != grades.scale().labels() {
-        let fault =
-            format!("the grades are on the scale {}, but the model's is {scale}", grades.scale());
-        return Err(Error::data(fault).with_hint("read the grades on the model's scale"));
-    }
+    predictions.ensure_on(grades.scale())?;
     let truth = |row: usize, span: Span, count: f64| {
         let weight = count * data.weight(row);
         (span.is_exact() && weight > 0.0).then_some(Truth {

@@ -103,7 +103,7 @@ impl Diagnosis {
             grades: GradeFit::of(&truths, predictions, &bands)?,
             effects: None,
             votes: VoteFit::of(&data.votes, predictions.scores(), vote_model),
-            graders: raters::graders(data, predictions)?,
+            graders: raters::graders(data, predictions),
             notices: predictions.notices().to_vec(),
             bands: bands.labels,
         })

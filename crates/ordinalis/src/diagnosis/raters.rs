@@ -2,8 +2,6 @@
 
 use super::shares::Share;
 use crate::data::Dataset;
-use crate::error::Result;
-use crate::learn::expected_position;
 use crate::model::Predictions;
 
 /// One who voted.
@@ -24,12 +22,11 @@ pub struct Grader {
     pub lean_error: Option<f64>,
 }
 
-pub(super) fn graders(data: &Dataset, predictions: &Predictions) -> Result<Vec<Grader>> {
-    let (Some(ratings), Some(scale)) = (&data.ratings, predictions.scale()) else {
-        return Ok(Vec::new());
+pub(super) fn graders(data: &Dataset, predictions: &Predictions) -> Vec<Grader> {
+    let (Some(ratings), Some(_)) = (&data.ratings, predictions.scale()) else {
+        return Vec::new();
     };
-    let probabilities = predictions.probabilities()?;
-    let expected: Vec<_> = probabilities.chunks_exact(scale.len()).map(expected_position).collect();
+    let expected = predictions.expected_positions();
     let mut moments = vec![[0.0; 3]; ratings.raters.0.len()];
     for rating in &ratings.given {
         if let Some([count, sum, squares]) = moments.get_mut(rating.rater as usize) {
@@ -45,5 +42,5 @@ pub(super) fn graders(data: &Dataset, predictions: &Predictions) -> Result<Vec<G
         let lean_error = (ratings >= 2.0).then(|| (spread / (ratings - 1.0)).sqrt());
         (ratings > 0.0).then(|| Grader { name: name.clone(), ratings, lean, lean_error })
     };
-    Ok(ratings.raters.0.iter().zip(moments).filter_map(grader).collect())
+    ratings.raters.0.iter().zip(moments).filter_map(grader).collect()
 }

@@ -33,15 +33,7 @@ impl Evaluation {
     /// the model's scale. Ungraded items and those graded with an interval are skipped and counted.
     pub fn of(grades: &Grades, predictions: &Predictions, weights: Option<&[f64]>) -> Result<Self> {
         let predicted = predictions.positions()?;
-        if let Some(scale) =
-            predictions.scale().filter(|scale| scale.labels() != grades.scale().labels())
-        {
-            let fault = format!(
-                "the grades are on the scale {}, but the model's is {scale}",
-                grades.scale()
-            );
-            return Err(Error::data(fault).with_hint("read the grades on the model's scale"));
-        }
+        predictions.ensure_on(grades.scale())?;
         Self::from_positions(grades, &predicted, &predictions.probabilities()?, weights)
     }
 

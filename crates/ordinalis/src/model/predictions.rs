@@ -68,6 +68,15 @@ impl Predictions {
         &self.notices
     }
 
+    /// Fails if true grades on this scale cannot be held against these predictions.
+    pub(crate) fn ensure_on(&self, scale: &Scale) -> Result<()> {
+        let Some(own) = self.scale().filter(|own| own.labels() != scale.labels()) else {
+            return Ok(());
+        };
+        Err(Error::data(format!("the grades are on the scale {scale}, but the model's is {own}"))
+            .with_hint("read the grades on the model's scale"))
+    }
+
     /// The boundaries on the score, if the probabilities follow from the score alone.
     pub(crate) fn thresholds(&self) -> &[f64] {
         self.forecast.thresholds()

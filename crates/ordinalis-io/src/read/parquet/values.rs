@@ -8,7 +8,7 @@ use parquet::errors::Result;
 use parquet::file::reader::FileReader;
 use parquet::schema::types::ColumnDescriptor;
 
-use super::parquet_file::ParquetFile;
+use super::file::ParquetFile;
 use crate::typing::Cells;
 
 const SECONDS_A_DAY: i64 = 86_400;
@@ -33,15 +33,15 @@ pub(super) struct Levels {
 
 struct Decoder<T: DataType> {
     reader: ColumnReaderImpl<T>,
-    meaning: Meaning,
-    push: fn(&T::T, Meaning, &mut Cells),
+    logical: Logical,
+    push: fn(&T::T, Logical, &mut Cells),
     levels: Levels,
     values: Vec<T::T>,
 }
 
 /// What the stored integers or bytes stand for.
 #[derive(Clone, Copy, PartialEq)]
-enum Meaning {
+enum Logical {
     Plain,
     Unsigned,
     Decimal { scale: i32 },
@@ -55,41 +55,41 @@ enum Meaning {
 pub(super) fn decoder(file: &ParquetFile, group: usize, leaf: usize) -> Result<Box<dyn Decode>> {
     fn boxed<T: DataType>(
         reader: ColumnReaderImpl<T>,
-        meaning: Meaning,
-        push: fn(&T::T, Meaning, &mut Cells),
+        logical: Logical,
+        push: fn(&T::T, Logical, &mut Cells),
     ) -> Box<dyn Decode> {
-        Box::new(Decoder { reader, meaning, push, levels: Levels::default(), values: Vec::new() })
+        Box::new(Decoder { reader, logical, push, levels: Levels::default(), values: Vec::new() })
     }
-    let meaning = Meaning::of(&file.metadata().file_metadata().schema_descr().column(leaf));
+    let logical = Logical::of(&file.metadata().file_metadata().schema_descr().column(leaf));
     Ok(match file.get_row_group(group)?.get_column_reader(leaf)? {
         ColumnReader::BoolColumnReader(reader) => {
-            boxed(reader, meaning, |&value, _, cells| cells.push_bool(value))
+            boxed(reader, logical, |&value, _, cells| cells.push_bool(value))
         }
         ColumnReader::FloatColumnReader(reader) => {
-            boxed(reader, meaning, |&value, _, cells| cells.push_number(value.into()))
+            boxed(reader, logical, |&value, _, cells| cells.push_number(value.into()))
         }
         ColumnReader::DoubleColumnReader(reader) => {
-            boxed(reader, meaning, |&value, _, cells| cells.push_number(value))
+            boxed(reader, logical, |&value, _, cells| cells.push_number(value))
         }
         ColumnReader::Int32ColumnReader(reader) => {
-            boxed(reader, meaning, |&value, meaning, cells| match meaning {
-                Meaning::Unsigned => cells.push_integer(value.cast_unsigned().into()),
-                _ => push_integer(value.into(), meaning, cells),
+            boxed(reader, logical, |&value, logical, cells| match logical {
+                Logical::Unsigned => cells.push_integer(value.cast_unsigned().into()),
+                _ => push_integer(value.into(), logical, cells),
             })
         }
         ColumnReader::Int64ColumnReader(reader) => {
-            boxed(reader, meaning, |&value, meaning, cells| push_integer(value, meaning, cells))
+            boxed(reader, logical, |&value, logical, cells| push_integer(value, logical, cells))
         }
         ColumnReader::Int96ColumnReader(reader) => {
-            boxed(reader, Meaning::Timestamp { per_second: 1_000_000 }, |value, meaning, cells| {
-                push_integer(value.to_micros(), meaning, cells)
+            boxed(reader, Logical::Timestamp { per_second: 1_000_000 }, |value, logical, cells| {
+                push_integer(value.to_micros(), logical, cells)
             })
         }
         ColumnReader::ByteArrayColumnReader(reader) => {
-            boxed(reader, meaning, |value, meaning, cells| push_bytes(value.data(), meaning, cells))
+            boxed(reader, logical, |value, logical, cells| push_bytes(value.data(), logical, cells))
         }
         ColumnReader::FixedLenByteArrayColumnReader(reader) => {
-            boxed(reader, meaning, |value, meaning, cells| push_bytes(value.data(), meaning, cells))
+            boxed(reader, logical, |value, logical, cells| push_bytes(value.data(), logical, cells))
         }
     })
 }
@@ -117,11 +117,11 @@ impl<T: DataType> Decode for Decoder<T> {
     }
 
     fn push(&self, index: usize, cells: &mut Cells) {
-        (self.push)(&self.values[index], self.meaning, cells);
+        (self.push)(&self.values[index], self.logical, cells);
     }
 }
 
-impl Meaning {
+impl Logical {
     fn of(column: &ColumnDescriptor) -> Self {
         let per_second = |unit: &TimeUnit| match unit {
             TimeUnit::MILLIS => 1_000,
@@ -145,25 +145,25 @@ impl Meaning {
     }
 }
 
-fn push_integer(value: i64, meaning: Meaning, cells: &mut Cells) {
+fn push_integer(value: i64, logical: Logical, cells: &mut Cells) {
     let mut push_date =
         |seconds, nanoseconds: i64| match DateTime::from_timestamp(seconds, nanoseconds as u32) {
             Some(date) => cells.push_date(date.naive_utc()),
             None => cells.push_integer(value.into()),
         };
-    match meaning {
-        Meaning::Date => push_date(value.saturating_mul(SECONDS_A_DAY), 0),
-        Meaning::Timestamp { per_second } => {
+    match logical {
+        Logical::Date => push_date(value.saturating_mul(SECONDS_A_DAY), 0),
+        Logical::Timestamp { per_second } => {
             push_date(
                 value.div_euclid(per_second),
                 value.rem_euclid(per_second) * (1_000_000_000 / per_second),
             );
         }
-        Meaning::Time { per_second } => {
+        Logical::Time { per_second } => {
             cells.push_number(value as f64 / (per_second * SECONDS_A_DAY) as f64)
         }
-        Meaning::Decimal { scale } => push_decimal(value.into(), scale, cells),
-        Meaning::Unsigned => cells.push_integer(value.cast_unsigned().into()),
+        Logical::Decimal { scale } => push_decimal(value.into(), scale, cells),
+        Logical::Unsigned => cells.push_integer(value.cast_unsigned().into()),
         _ => cells.push_integer(value.into()),
     }
 }
@@ -177,19 +177,19 @@ fn push_decimal(digits: i128, scale: i32, cells: &mut Cells) {
     }
 }
 
-fn push_bytes(bytes: &[u8], meaning: Meaning, cells: &mut Cells) {
+fn push_bytes(bytes: &[u8], logical: Logical, cells: &mut Cells) {
     let hex = |bytes: &[u8]| bytes.iter().map(|byte| format!("{byte:02x}")).collect::<String>();
-    match (meaning, bytes) {
-        (Meaning::Half, &[low, high]) => {
+    match (logical, bytes) {
+        (Logical::Half, &[low, high]) => {
             cells.push_number(half::f16::from_le_bytes([low, high]).into())
         }
-        (Meaning::Decimal { scale }, [first, rest @ ..]) => {
+        (Logical::Decimal { scale }, [first, rest @ ..]) => {
             let digits = rest.iter().fold(i128::from(first.cast_signed()), |digits, &byte| {
                 digits.saturating_mul(256).saturating_add(byte.into())
             });
             push_decimal(digits, scale, cells);
         }
-        (Meaning::Uuid, _) if bytes.len() == 16 => {
+        (Logical::Uuid, _) if bytes.len() == 16 => {
             cells.push_text(
                 &[0..4, 4..6, 6..8, 8..10, 10..16].map(|part| hex(&bytes[part])).join("-"),
             );

@@ -1,5 +1,8 @@
 //! Parquet. Each leaf of the schema is a column, or as many columns as its lists are long.
 
+mod file;
+mod values;
+
 use std::fs::File;
 
 use ordinalis::{Error, Result, quoted};
@@ -7,9 +10,9 @@ use parquet::file::reader::FileReader;
 use parquet::schema::types::{ColumnDescPtr, SchemaDescriptor};
 use rayon::prelude::*;
 
+use self::file::{ParquetFile, SharedFile};
+use self::values::{Decode, decoder};
 use super::guard::guarded;
-use super::parquet_file::{ParquetFile, SharedFile};
-use super::parquet_values::{Decode, decoder};
 use super::source::{Heading, Opened, Plan, Rows, Source, uneven_list};
 use crate::limits::ensure_columns;
 use crate::typing::{Cells, Numerals};

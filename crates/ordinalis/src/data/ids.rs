@@ -1,0 +1,116 @@
+//! From the names that evidence gives items to their rows.
+
+use foldhash::{HashMap, HashMapExt};
+
+use super::column::{Cells, label_number};
+use super::{Column, Table, Vote};
+use crate::error::{Error, Result};
+use crate::message::quoted;
+
+/// The row of each item's id. An id is text: `007` is not `7`.
+#[derive(Clone, Debug)]
+pub struct Ids {
+    rows: HashMap<String, usize>,
+    drop_unknown: bool,
+    /// The number of items, if they are named by their row positions instead.
+    positions: Option<usize>,
+}
+
+impl Ids {
+    /// Reads a column in which every item has an id of its own.
+    pub fn from_column(table: &Table, column: &str) -> Result<Self> {
+        let column = table.column(column)?;
+        let mut rows = HashMap::with_capacity(table.rows());
+        for row in 0..table.rows() {
+            let fault = match column.label(row) {
+                None => "the id is missing".to_owned(),
+                Some(id) if rows.contains_key(&*id) => {
+                    format!("an earlier item has the id {} too", quoted(&id))
+                }
+                Some(id) => {
+                    rows.insert(id.into_owned(), row);
+                    continue;
+                }
+            };
+            let error = Error::data(fault).with_hint("give every item an id of its own");
+            return Err(table.blame_cell(row, column, error));
+        }
+        Ok(Self { rows, drop_unknown: false, positions: None })
+    }
+
+    /// The ids of this many items that are named by their row positions, counted from 0.
+    pub fn positions(items: usize) -> Self {
+        Self { rows: HashMap::new(), drop_unknown: false, positions: Some(items) }
+    }
+
+    /// Makes evidence about any other id be dropped rather than refused, as a split of the items needs.
+    pub fn dropping_unknown(self) -> Self {
+        Self { drop_unknown: true, ..self }
+    }
+
+    /// The items in the columns `left` and `right` of a table.
+    pub(crate) fn pairs(&self, table: &Table) -> Result<Vec<(usize, usize)>> {
+        let side =
+            |name| self.resolve(table, table.find(name).map_or_else(|| table.column(name), Ok)?);
+        let mut pairs = Vec::new();
+        for (row, (left, right)) in side("left")?.into_iter().zip(side("right")?).enumerate() {
+            let Some((left, right)) = left.zip(right) else { continue };
+            Vote::new(left, right, 0.0, 0.0)
+                .check()
+                .map_err(|error| table.origin().blame_row(row, error))?;
+            pairs.push((left, right));
+        }
+        Ok(pairs)
+    }
+
+    /// The item that each cell of a column names, or `None` where it is unknown and to be dropped.
+    pub(super) fn resolve(&self, table: &Table, column: &Column) -> Result<Vec<Option<usize>>> {
+        if let Some(items) = self.positions {
+            return self.resolve_positions(table, column, items);
+        }
+        let text = column.as_text();
+        if let Some(row) = (0..table.rows()).find(|&row| text.get(row).is_none()) {
+            let error =
+                Error::data("the id is missing").with_hint("name an item, or remove this row");
+            return Err(table.blame_cell(row, column, error));
+        }
+        text.translate(None, |row, id| match self.rows.get(id) {
+            None if !self.drop_unknown => {
+                let error = Error::data(format!("no item has the id {}", quoted(id))).with_hints(
+                    "add the item or remove this row; ids are text, so 007 is not 7",
+                    "add the item, or pass unknown=\"drop\" if the items are a split of a larger table",
+                );
+                Err(table.blame_cell(row, column, error))
+            }
+            found => Ok(found.copied()),
+        })
+    }
+
+    fn resolve_positions(
+        &self,
+        table: &Table,
+        column: &Column,
+        items: usize,
+    ) -> Result<Vec<Option<usize>>> {
+        let position = |row| {
+            let number = match &column.cells {
+                Cells::Numbers(numbers) => Some(numbers.get(row)),
+                Cells::Text(text) => text.get(row).and_then(label_number),
+                Cells::Sparse(_) => None,
+            };
+            let found =
+                number.filter(|&number| number == number as usize as f64 && number < items as f64);
+            if found.is_some() || self.drop_unknown {
+                return Ok(found.map(|number| number as usize));
+            }
+            let fault = match column.label(row) {
+                Some(name) => format!("there is no item {name} among {items} items"),
+                None => "the item is missing".to_owned(),
+            };
+            let error = Error::data(fault)
+                .with_hint("items are named by row positions from 0, unless they are given ids");
+            Err(table.blame_cell(row, column, error))
+        };
+        (0..table.rows()).map(position).collect()
+    }
+}
