@@ -162,11 +162,16 @@ impl TableReader {
         let alike = self.by_name.get(&folded(name)).map_or(&[][..], Vec::as_slice);
         let spellings =
             |index: usize| self.headings[index].list.iter().chain([&self.headings[index].name]);
-        let exact: Vec<usize> = alike
+        let mut exact: Vec<usize> = alike
             .iter()
             .copied()
             .filter(|&index| spellings(index).any(|one| one == name))
             .collect();
+        // The file's own "column 1" comes before the first column that only we call so.
+        let is_named = |index: &usize| !self.headings[*index].unnamed;
+        if exact.iter().any(is_named) {
+            exact.retain(is_named);
+        }
         if !exact.is_empty() {
             return Ok(exact);
         }

@@ -142,3 +142,13 @@ fn a_layout_that_would_shift_or_invent_items_is_refused() {
         assert_refused(file, &parts);
     }
 }
+
+#[test]
+fn a_column_s_own_name_comes_before_the_one_that_an_unnamed_column_is_given() {
+    for (file, expected) in [(",column 1,x\n0,a,b\n", "a"), (",y,x\n0,a,b\n", "0")] {
+        let mut reader = open(file, &ReadOptions::default()).unwrap();
+        reader.read_as("column 1", ColumnType::Text).unwrap();
+        let table = reader.read_all().unwrap();
+        assert_eq!(table.column("column 1").unwrap().label(0).as_deref(), Some(expected));
+    }
+}
