@@ -55,22 +55,22 @@ class OrdinalWrapper(OrdinalEstimator):
             raise ValueError("a scikit-learn estimator reads X itself\nhint: encode the columns in a pipeline")
         X = as_rows(X)
         data = read_dataset(np.zeros((count_rows(X), 1)), y, self.grades, sample_weight, **evidence)
-        lesson = _core.Lesson(data, self._settings())
-        scale, targets = Scale(*lesson.scale()), Targets(*lesson.targets())
+        training = _core.Training(data, self._settings())
+        scale, targets = Scale(*training.scale()), Targets(*training.targets())
         self.estimators_ = self._fit_estimators(X, targets, len(scale.labels))
 
         rows, outputs = [np.zeros(0, np.intp)], [np.zeros(0)]
-        for held_out in lesson.held_out():
+        for held_out in training.held_out():
             estimators = self._fit_estimators(X, targets.where(~np.isin(targets.rows, held_out)), len(scale.labels))
             rows.append(held_out)
             outputs.append(self._outputs(estimators, take_rows(X, held_out)))
-        self._wrapper = lesson.finish(np.concatenate(rows).tolist(), np.concatenate(outputs), self._threads())
+        self._wrapper = training.finish(np.concatenate(rows).tolist(), np.concatenate(outputs), self._threads())
 
         for name in _FEATURE_ATTRIBUTES:
             if known := [getattr(fitted, name) for fitted in self.estimators_ if hasattr(fitted, name)]:
                 setattr(self, name, known[0])
         self._set_grades(data.own_labels(scale), declared=data.declared() is not None)
-        warn_of(lesson.notices())
+        warn_of(training.notices())
         return self
 
     def summary(self) -> Summary:

@@ -227,7 +227,7 @@ def test_orders_may_be_repeated_and_pieces_moved(client, monkeypatch):
     def ask_twice_and_move(self, request):
         first = ask_kept(self, request)
         assert ask_kept(self, request) == first
-        self._shards = client.map(lambda pieces: pickle.loads(pickle.dumps(pieces)), self._shards, pure=False)
+        self._shards = client.map(lambda shards: pickle.loads(pickle.dumps(shards)), self._shards, pure=False)
         assert ask_kept(self, request) == first
         return first
 

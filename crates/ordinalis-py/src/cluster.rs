@@ -127,18 +127,18 @@ pub(crate) fn read_votes<'py>(
 }
 
 #[pyclass(frozen, module = "ordinalis._core")]
-pub(crate) struct Piece {
-    state: Mutex<cluster::Piece>,
+pub(crate) struct Shard {
+    state: Mutex<cluster::Shard>,
     /// Dask asks for it on its event loop, which must not wait for the lock.
     size: usize,
 }
 
 #[pymethods]
-impl Piece {
-    /// How a piece is unpickled.
+impl Shard {
+    /// How a shard is unpickled.
     #[new]
     fn new(bytes: &[u8]) -> PyResult<Self> {
-        cluster::Piece::from_bytes(bytes).map(Self::holding).or_raise()
+        cluster::Shard::from_bytes(bytes).map(Self::holding).or_raise()
     }
 
     fn __getnewargs__(&self, py: Python<'_>) -> (Vec<u8>,) {
@@ -157,33 +157,33 @@ impl Piece {
         threads: usize,
     ) -> PyResult<Self> {
         let partition = partition.read()?;
-        pool::run(py, threads, |_| cluster::Piece::new(&partition, request)).map(Self::holding)
+        pool::run(py, threads, |_| cluster::Shard::new(&partition, request)).map(Self::holding)
     }
 
     #[staticmethod]
     fn answer(
         py: Python<'_>,
-        pieces: Vec<Py<Self>>,
+        shards: Vec<Py<Self>>,
         request: &[u8],
         threads: usize,
     ) -> PyResult<Vec<u8>> {
         pool::run(py, threads, |_| {
             let mut guards: Vec<_> =
-                pieces.iter().map(|piece| locked(&piece.get().state)).collect();
-            let mut pieces: Vec<_> = guards.iter_mut().map(|guard| &mut **guard).collect();
-            cluster::Piece::answer(&mut pieces, request)
+                shards.iter().map(|shard| locked(&shard.get().state)).collect();
+            let mut shards: Vec<_> = guards.iter_mut().map(|guard| &mut **guard).collect();
+            cluster::Shard::answer(&mut shards, request)
         })
     }
 
     #[staticmethod]
     fn merge(py: Python<'_>, replies: Vec<Vec<u8>>) -> PyResult<Vec<u8>> {
-        py.detach(|| cluster::Piece::merge(&replies)).or_raise()
+        py.detach(|| cluster::Shard::merge(&replies)).or_raise()
     }
 }
 
-impl Piece {
-    fn holding(piece: cluster::Piece) -> Self {
-        Self { size: piece.size(), state: Mutex::new(piece) }
+impl Shard {
+    fn holding(shard: cluster::Shard) -> Self {
+        Self { size: shard.size(), state: Mutex::new(shard) }
     }
 }
 

@@ -25,7 +25,7 @@ mod _core {
 
     #[pymodule_export]
     use crate::cluster::{
-        Piece, cluster_answer, cluster_check, cluster_fit, cluster_merge, read_votes,
+        Shard, cluster_answer, cluster_check, cluster_fit, cluster_merge, read_votes,
     };
     #[pymodule_export]
     use crate::compare::{compare, compare_gather, compare_job, compare_splits};
@@ -44,7 +44,7 @@ mod _core {
     #[pymodule_export]
     use crate::report::{report, save_page};
     #[pymodule_export]
-    use crate::wrapper::{Lesson, Wrapper};
+    use crate::wrapper::{Training, Wrapper};
 
     #[pymodule_export]
     const PAIR_COLUMNS: ([&str; 5], [&str; 7]) =

@@ -13,14 +13,14 @@ use crate::pool;
 type Indices<'py> = Bound<'py, PyArray1<isize>>;
 
 #[pyclass(frozen, module = "ordinalis._core")]
-pub(crate) struct Lesson(ordinalis::Lesson);
+pub(crate) struct Training(ordinalis::Training);
 
 #[pymethods]
-impl Lesson {
+impl Training {
     #[new]
     fn new(data: DatasetArg<'_>, settings: &str) -> PyResult<Self> {
         let settings = Settings::from_json(settings).or_raise()?;
-        ordinalis::Lesson::new(&data.read()?, settings).map(Self).or_raise()
+        ordinalis::Training::new(&data.read()?, settings).map(Self).or_raise()
     }
 
     fn scale(&self) -> (&[String], bool) {

@@ -1,8 +1,8 @@
 //! The workers' side of a fit on a cluster, for the Python package. Requests and replies are bytes
 //! that only the same version of this crate reads.
 
-use crate::error::Result;
-pub use crate::learn::Piece;
+use crate::base::Result;
+pub use crate::learn::Shard;
 use crate::learn::{FeatureMoments, LossAt, Ranking, Spreads};
 use crate::remote::{Census, Question, Request, Survey, decode, encode, merged, unreadable};
 pub use crate::remote::{Cluster, Partition};

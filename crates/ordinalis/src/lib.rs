@@ -25,34 +25,36 @@
 //! Work runs on the current [rayon](https://docs.rs/rayon) pool, and no result depends on its size.
 //! This crate touches no file or terminal; `ordinalis-io` reads and writes files.
 
+mod base;
 #[doc(hidden)]
 pub mod cluster;
 mod crowd;
 mod data;
-mod decide;
 #[doc(hidden)]
 pub mod diagnosis;
-mod error;
 mod eval;
 mod evidence;
+mod features;
 mod learn;
-mod message;
 pub mod metrics;
 mod model;
 mod num;
 #[doc(hidden)]
 pub mod objective;
-mod progress;
+mod predict;
 mod remote;
+mod resample;
+mod solve;
 
+pub use base::{Caller, Notice};
+pub use base::{Error, ErrorKind, Result};
+pub use base::{Progress, Stage};
+#[doc(hidden)]
+pub use base::{counted, listed, printable, quoted};
 pub use crowd::{Ask, FillSettings, Filled, Flag, Rater, Suggestions, fill, suggest};
 #[doc(hidden)]
 pub use data::folded;
-pub use data::{
-    Column, Dataset, FeatureKind, Grades, Ids, Origin, Ratings, Scale, Table, Vote, Votes,
-};
-pub use decide::Decide;
-pub use error::{Error, ErrorKind, Result};
+pub use data::{Column, Dataset, Grades, Ids, Origin, Ratings, Scale, Table, Vote, Votes};
 pub use eval::{
     CompareSettings, Comparison, DataSummary, Difference, Experiment, Measurement,
     SignificanceTest, Simulation,
@@ -60,16 +62,14 @@ pub use eval::{
 #[doc(hidden)]
 pub use eval::{FoldOutcomes, OutsidePredictions};
 pub use evidence::{Family, Link};
+pub use features::FeatureKind;
 pub use learn::{
     AutoSettings, BoostSettings, ChiSquaredTest, FrankHallSettings, Head, Intervals, Learner,
     LinearModel, LinearSettings, MarginLoss, MarginSettings, MissingCells, MulticlassSettings,
     NeighborsSettings, NetSettings, Penalty, RegressionSettings, Repair, Spacing, StandardErrors,
     Surrogate,
 };
-pub use message::{Caller, Notice};
+pub use model::{ClassWeight, Model, Settings, Summary};
 #[doc(hidden)]
-pub use message::{counted, listed, printable, quoted};
-pub use model::{ClassWeight, Model, Predictions, Settings, Summary};
-#[doc(hidden)]
-pub use model::{Lesson, Wrapper};
-pub use progress::{Progress, Stage};
+pub use model::{Training, Wrapper};
+pub use predict::{Decide, Predictions};

@@ -3,14 +3,10 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::base::{Error, Notice, Progress, Result, damaged_model, ensure_setting};
 use crate::data::{Dataset, Scale};
-use crate::decide::{Decide, decide};
-use crate::error::{Error, Result, damaged_model, ensure_setting};
 use crate::evidence::{Derivatives, Evidence, Likelihood, Parameters, Slopes, VoteSettings};
-use crate::learn::Calibration;
-use crate::message::Notice;
-use crate::model::Predictions;
-use crate::progress::Progress;
+use crate::predict::{Calibration, Decide, Predictions, decide};
 
 /// Newton steps for the parameters: from last round's, and from nothing.
 const WARM_STEPS: usize = 1;

@@ -26,13 +26,13 @@ class Workers:
         return list(self._client.compute(merged, sync=True))
 
     def keep(self, request: bytes) -> None:
-        """Each worker gets one shard of pieces, so that a round trip is one task a worker, not one a partition."""
+        """Each worker gets one run of shards, so that a round trip is one task a worker, not one a partition."""
         shared, addresses = delayed(request, traverse=False), sorted(self._client.nthreads())
-        pieces = [delayed(_piece)(partition, shared) for partition in self._partitions]
-        runs = np.array_split(np.arange(len(pieces)), np.clip(len(addresses), 1, len(pieces)))
+        shards = [delayed(_shard)(partition, shared) for partition in self._partitions]
+        runs = np.array_split(np.arange(len(shards)), np.clip(len(addresses), 1, len(shards)))
         self._shards = [
             self._client.compute(
-                delayed(list)([pieces[place] for place in run]),
+                delayed(list)([shards[place] for place in run]),
                 workers=addresses[at : at + 1] or None,
                 allow_other_workers=bool(addresses),
             )
@@ -41,7 +41,7 @@ class Workers:
 
     def ask_kept(self, request: bytes) -> list[bytes]:
         replies = self._client.map(_answer_kept, self._shards, [request] * len(self._shards), pure=False)
-        merged = reduced(replies, lambda some: self._client.submit(_core.Piece.merge, some, pure=False))
+        merged = reduced(replies, lambda some: self._client.submit(_core.Shard.merge, some, pure=False))
         return list(self._client.gather(merged))
 
 
@@ -58,9 +58,9 @@ def _answer(partition: Partition, request: bytes) -> bytes:
         return _core.cluster_answer(partition, request, worker_threads())
 
 
-def _piece(partition: Partition, request: bytes) -> _core.Piece:
-    return _core.Piece.of(partition, request, worker_threads())
+def _shard(partition: Partition, request: bytes) -> _core.Shard:
+    return _core.Shard.of(partition, request, worker_threads())
 
 
-def _answer_kept(pieces: list[_core.Piece], request: bytes) -> bytes:
-    return _core.Piece.answer(pieces, request, worker_threads())
+def _answer_kept(shards: list[_core.Shard], request: bytes) -> bytes:
+    return _core.Shard.answer(shards, request, worker_threads())

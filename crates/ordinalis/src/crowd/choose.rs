@@ -10,10 +10,9 @@ use std::collections::BinaryHeap;
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
-use crate::error::Result;
+use crate::base::{Progress, Result};
 use crate::evidence::Springs;
 use crate::learn::latent::{Draws, Eight, Latent, System};
-use crate::progress::Progress;
 
 /// About how many entries the solves of one choice may touch in a step, all together.
 const BUDGET: usize = 4_000_000;

@@ -1,13 +1,11 @@
 //! Grades and scores for the items themselves, from their own votes and ratings and any features.
 
 use super::{FillSettings, Rater, RaterTable};
+use crate::base::{Progress, Result};
 use crate::data::{Dataset, Span};
-use crate::error::Result;
 use crate::evidence::Cumulative;
-use crate::learn::Forecast;
 use crate::learn::latent::{Draws, Latent, noise_factor};
-use crate::model::Predictions;
-use crate::progress::Progress;
+use crate::predict::{Forecast, Predictions};
 
 /// What the evidence says about each of its own items.
 #[derive(Clone, Debug)]

@@ -13,12 +13,11 @@ pub use suggest::{Ask, Suggestions, suggest};
 
 use serde::{Deserialize, Serialize};
 
-use crate::data::{Dataset, Schema};
-use crate::error::Result;
+use crate::base::{Notice, Progress, Result};
+use crate::data::Dataset;
 use crate::evidence::Evidence;
+use crate::features::Schema;
 use crate::learn::latent::{Latent, LatentSettings};
-use crate::message::Notice;
-use crate::progress::Progress;
 
 /// The settings of [`fill`] and [`suggest`].
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

@@ -5,13 +5,11 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use crate::data::{Dataset, Features};
-use crate::error::Result;
+use crate::base::{Notice, Progress, Result, listed, text_table};
+use crate::data::Dataset;
 use crate::evidence::Evidence;
+use crate::features::Features;
 use crate::learn::latent::{Latent, LatentSettings, Shrunk, noise_factor};
-use crate::message::{Notice, listed};
-use crate::model::text_table;
-use crate::progress::Progress;
 
 /// One rater. Both estimates are shrunk to the other raters', the more so the less they judged.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

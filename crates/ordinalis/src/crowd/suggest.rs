@@ -7,13 +7,11 @@ use rand_chacha::ChaCha8Rng;
 
 use super::FillSettings;
 use super::choose::choose;
+use crate::base::{Error, Notice, Progress, Result, counted, ensure_setting};
 use crate::data::{Column, Dataset, Ids, Table};
-use crate::error::{Error, Result, ensure_setting};
 use crate::evidence::Springs;
 use crate::learn::latent::{Draws, Latent, noise_factor};
-use crate::message::{Notice, counted};
 use crate::num::logistic;
-use crate::progress::Progress;
 
 /// The most suggestions in one batch.
 const MAX_BATCH: usize = 1_000_000;

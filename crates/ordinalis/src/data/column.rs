@@ -4,17 +4,17 @@ use std::borrow::Cow;
 use std::collections::HashMap;
 
 use super::{MISSING, SparseRows};
-use crate::error::{Error, Result};
+use crate::base::{Error, Result};
 
 /// A named column. Numbers may be borrowed; NaN and empty text are missing cells.
 #[derive(Clone, Debug)]
 pub struct Column<'a> {
     name: String,
-    pub(super) cells: Cells<'a>,
+    pub(crate) cells: Cells<'a>,
 }
 
 #[derive(Clone, Debug)]
-pub(super) enum Cells<'a> {
+pub(crate) enum Cells<'a> {
     Numbers(Numbers<'a>),
     Text(Text),
     Sparse(SparseRows),
@@ -29,9 +29,9 @@ pub(crate) struct Numbers<'a> {
 
 /// Dictionary-encoded text: each cell is an index into `levels`, or [`MISSING`].
 #[derive(Clone, Debug)]
-pub(super) struct Text {
-    pub(super) levels: Vec<String>,
-    pub(super) codes: Vec<u32>,
+pub(crate) struct Text {
+    pub(crate) levels: Vec<String>,
+    pub(crate) codes: Vec<u32>,
 }
 
 impl<'a> Column<'a> {
@@ -82,7 +82,7 @@ impl<'a> Column<'a> {
         Ok(Self { name: name.into(), cells: Cells::Sparse(rows) })
     }
 
-    pub(super) fn strided(name: String, values: &'a [f64], stride: usize) -> Self {
+    pub(crate) fn strided(name: String, values: &'a [f64], stride: usize) -> Self {
         Self { name, cells: Cells::Numbers(Numbers { values: values.into(), stride }) }
     }
 
@@ -165,7 +165,7 @@ impl<'a> Column<'a> {
     }
 
     /// The cells as text, whatever their type.
-    pub(super) fn as_text(&self) -> Cow<'_, Text> {
+    pub(crate) fn as_text(&self) -> Cow<'_, Text> {
         match &self.cells {
             Cells::Text(text) => Cow::Borrowed(text),
             Cells::Numbers(numbers) => Cow::Owned(Text::of_numbers(numbers)),
@@ -250,12 +250,12 @@ impl Text {
         Self { levels, codes }
     }
 
-    pub(super) fn get(&self, row: usize) -> Option<&str> {
+    pub(crate) fn get(&self, row: usize) -> Option<&str> {
         self.levels.get(self.codes[row] as usize).map(String::as_str)
     }
 
     /// Each level that some cell holds, with the first such row, in the order of those rows.
-    pub(super) fn used_levels(&self) -> Vec<(usize, &str)> {
+    pub(crate) fn used_levels(&self) -> Vec<(usize, &str)> {
         let mut seen = vec![false; self.levels.len()];
         let first = |(row, &code): (usize, &u32)| {
             let seen = seen.get_mut(code as usize)?;
@@ -265,7 +265,7 @@ impl Text {
     }
 
     /// Translates each used level once, given its first row, and then every cell.
-    pub(super) fn translate<T: Copy>(
+    pub(crate) fn translate<T: Copy>(
         &self,
         missing: T,
         mut translate: impl FnMut(usize, &str) -> Result<T>,
@@ -285,11 +285,11 @@ pub fn folded(name: &str) -> String {
 }
 
 /// How a number is spelled as a label. Adding zero turns -0 into 0.
-pub(super) fn number_label(value: f64) -> String {
+pub(crate) fn number_label(value: f64) -> String {
     (value + 0.0).to_string()
 }
 
 /// The finite number that a label spells, if any.
-pub(super) fn label_number(label: &str) -> Option<f64> {
+pub(crate) fn label_number(label: &str) -> Option<f64> {
     label.trim().parse().ok().filter(|value: &f64| value.is_finite())
 }

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use super::grades::one_grade;
 use super::{Grades, Origin, Ratings, Scale, Span, Table, Vote, Votes};
-use crate::error::{Error, Result};
+use crate::base::{Error, Result};
 
 /// What a model is fitted to: a table in which every column is a feature, with grades, ratings or votes.
 #[derive(Clone, Debug)]

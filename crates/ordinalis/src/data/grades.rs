@@ -8,8 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::column::{Column, Text, label_number, number_label};
 use super::scale::plain_spelling;
 use super::{Scale, Table};
-use crate::error::{Error, Result};
-use crate::message::{listed, quoted};
+use crate::base::{Error, Result, listed, quoted};
 
 /// What separates the two ends of an interval, as in `okay..good`.
 const INTERVAL: &str = "..";

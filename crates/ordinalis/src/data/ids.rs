@@ -4,8 +4,7 @@ use foldhash::{HashMap, HashMapExt};
 
 use super::column::{Cells, label_number};
 use super::{Column, Table, Vote};
-use crate::error::{Error, Result};
-use crate::message::quoted;
+use crate::base::{Error, Result, quoted};
 
 /// The row of each item's id. An id is text: `007` is not `7`.
 #[derive(Clone, Debug)]

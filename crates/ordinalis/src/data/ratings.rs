@@ -3,8 +3,7 @@
 use super::grades::numeric_scale;
 use super::votes::check_count;
 use super::{Column, Grades, Ids, RaterNames, Scale, Span, Table};
-use crate::error::{Error, Result};
-use crate::message::listed;
+use crate::base::{Error, Result, listed};
 
 /// Grades that raters gave to items: any number an item, singly or as counts of each grade.
 #[derive(Clone, Debug)]

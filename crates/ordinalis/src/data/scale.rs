@@ -6,8 +6,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use super::column::{label_number, number_label};
-use crate::error::{Error, Result};
-use crate::message::quoted;
+use crate::base::{Error, Result, quoted};
 
 /// The labels of all grades, lowest first. A grade's position is its index in this list.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

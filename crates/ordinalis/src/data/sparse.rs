@@ -2,7 +2,7 @@
 
 use rayon::prelude::*;
 
-use crate::error::{Error, Result};
+use crate::base::{Error, Result};
 use crate::num::{Lanes, vectorized};
 
 /// A matrix in compressed rows.

@@ -4,8 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use super::column::{Cells, Column, Numbers, folded, label_number};
-use crate::error::{Error, Result};
-use crate::message::{listed, quoted};
+use crate::base::{Error, Result, listed, quoted};
 
 /// Named columns of equal length, one row an item.
 #[derive(Clone, Debug)]
@@ -14,7 +13,7 @@ pub struct Table<'a> {
     rows: usize,
     origin: Origin,
     /// The row-major matrix that the columns are views of, which learners read fastest.
-    pub(super) matrix: Option<&'a [f64]>,
+    pub(crate) matrix: Option<&'a [f64]>,
 }
 
 /// Where a table came from, so that an error can name the file and the line.
@@ -163,13 +162,13 @@ impl<'a> Table<'a> {
 
     /// The column of this [`folded`] name or else another spelling of it, as tables of evidence
     /// may have it.
-    pub(super) fn find(&self, name: &str) -> Option<&Column<'a>> {
+    pub(crate) fn find(&self, name: &str) -> Option<&Column<'a>> {
         let alike = self.columns.iter().filter(|column| folded(column.name()) == name);
         alike.min_by_key(|column| column.name() != name)
     }
 
     /// Looks up many columns at once, in time linear in their number.
-    pub(super) fn select<'n>(
+    pub(crate) fn select<'n>(
         &self,
         names: impl Iterator<Item = &'n str>,
     ) -> Result<Vec<&Column<'a>>> {
@@ -179,7 +178,7 @@ impl<'a> Table<'a> {
     }
 
     /// One of this table's columns as numbers. Text must spell numbers.
-    pub(super) fn as_numbers<'t>(&self, column: &'t Column) -> Result<Numbers<'t>> {
+    pub(crate) fn as_numbers<'t>(&self, column: &'t Column) -> Result<Numbers<'t>> {
         match &column.cells {
             Cells::Numbers(numbers) => Ok(numbers.borrowed()),
             Cells::Sparse(_) => Err(self
@@ -201,7 +200,7 @@ impl<'a> Table<'a> {
         }
     }
 
-    pub(super) fn blame_cell(&self, row: usize, column: &Column, error: Error) -> Error {
+    pub(crate) fn blame_cell(&self, row: usize, column: &Column, error: Error) -> Error {
         self.origin.blame_row(row, error).in_column(column.name())
     }
 

@@ -1,7 +1,7 @@
 //! Judgements of which of two items has the higher grade.
 
 use super::{Column, MISSING, Origin, RaterNames, Table};
-use crate::error::{Error, Result};
+use crate::base::{Error, Result};
 
 /// The votes on one pair of items. A vote goes to the item with the **higher** grade.
 #[derive(Clone, Copy, Debug, PartialEq)]

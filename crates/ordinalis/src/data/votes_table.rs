@@ -2,8 +2,7 @@
 
 use super::votes::check_count;
 use super::{Column, Ids, RaterNames, Table, Vote, Votes};
-use crate::error::{Error, Result};
-use crate::message::{listed, quoted};
+use crate::base::{Error, Result, listed, quoted};
 
 impl Votes {
     /// The columns of a pairs table that hold ids or words, which a reader must keep as text.

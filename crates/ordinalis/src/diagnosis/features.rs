@@ -8,13 +8,12 @@ use rand::seq::{SliceRandom, index};
 use rand_chacha::ChaCha8Rng;
 
 use super::bands::Bands;
-use crate::data::{Feature, Features, MISSING, Numbers, Table};
-use crate::error::{ErrorKind, Result};
-use crate::learn::Forecast;
-use crate::message::{Notice, listed};
+use crate::base::{ErrorKind, Notice, Progress, Result, listed};
+use crate::data::{MISSING, Numbers, Table};
+use crate::features::{Feature, Features};
 use crate::model::Model;
 use crate::num::add_scaled;
-use crate::progress::Progress;
+use crate::predict::Forecast;
 
 const SAMPLE: usize = 512;
 /// Of more features than this, only the likeliest to matter are tried.

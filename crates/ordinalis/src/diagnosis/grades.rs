@@ -4,10 +4,10 @@ use rayon::prelude::*;
 
 use super::bands::Bands;
 use super::shares::{Bin, Share, pooled};
+use crate::base::Result;
 use crate::data::{Dataset, Span};
-use crate::error::Result;
 use crate::metrics::{Metric, Outcomes};
-use crate::model::Predictions;
+use crate::predict::Predictions;
 
 const MOST_MISSES: usize = 10;
 /// Of a longer scale, evenly spaced grades are tried as the constant guess.

@@ -16,12 +16,11 @@ pub use raters::{Grader, Voter};
 pub use shares::{Bin, Share};
 pub use votes::VoteFit;
 
+use crate::base::{Error, Notice, Progress, Result};
 use crate::data::Dataset;
-use crate::error::{Error, Result};
 use crate::evidence::VoteModel;
-use crate::message::Notice;
-use crate::model::{Model, Predictions};
-use crate::progress::Progress;
+use crate::model::Model;
+use crate::predict::Predictions;
 use bands::Bands;
 
 /// The bars of a histogram of scores.

@@ -2,7 +2,7 @@
 
 use super::shares::Share;
 use crate::data::Dataset;
-use crate::model::Predictions;
+use crate::predict::Predictions;
 
 /// One who voted.
 #[derive(Debug)]

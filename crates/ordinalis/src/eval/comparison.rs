@@ -4,7 +4,7 @@ use serde::Serialize;
 
 use super::CompareSettings;
 use super::significance::{corrected_t_test, holm, mean, median, spread, wilcoxon};
-use crate::message::Notice;
+use crate::base::Notice;
 use crate::metrics::Metric;
 
 /// What an [`Experiment`](super::Experiment) found. It displays as text and serialises as JSON.

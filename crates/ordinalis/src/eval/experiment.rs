@@ -5,11 +5,11 @@ use serde::{Deserialize, Serialize};
 
 use super::trial::{Fold, Outcome, Trial};
 use super::{CompareSettings, Comparison, OutsidePredictions};
+use crate::base::{
+    Caller, Error, ErrorKind, Notice, Progress, Result, ensure_setting, listed, quoted,
+};
 use crate::data::Dataset;
-use crate::error::{Error, ErrorKind, Result, ensure_setting};
-use crate::message::{Caller, Notice, listed, quoted};
 use crate::model::Settings;
-use crate::progress::Progress;
 
 /// Models and data sets to cross-validate. Every model sees the same folds, which split by item: a
 /// vote that touches a held-out item is not trained on. Where there are votes, each model that can

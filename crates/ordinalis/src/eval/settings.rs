@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use crate::error::{Result, ensure_setting};
+use crate::base::{Result, ensure_setting};
 use crate::metrics::Metric;
 
 /// How an [`Experiment`](super::Experiment) is run.

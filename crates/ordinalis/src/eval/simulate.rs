@@ -5,8 +5,8 @@ use rand::seq::SliceRandom;
 use rand_chacha::ChaCha8Rng;
 
 use super::Simulation;
+use crate::base::{Error, Result};
 use crate::data::{Dataset, Grades, Vote, Votes};
-use crate::error::{Error, Result};
 
 const FEWEST_GRADED: usize = 5;
 

@@ -5,9 +5,8 @@ use std::fmt::{self, Display, Formatter};
 use super::comparison::gain;
 use super::experiment::WITH_VOTES;
 use super::{Comparison, Difference, SignificanceTest, Simulation};
-use crate::message::{counted, printable};
+use crate::base::{counted, printable, text_table};
 use crate::metrics::Metric;
-use crate::model::text_table;
 
 /// The metrics in one table, which then fits a terminal.
 const METRICS_ABREAST: usize = 5;

@@ -6,15 +6,13 @@ use rand::SeedableRng;
 use rand_chacha::ChaCha8Rng;
 use serde::{Deserialize, Serialize};
 
-use super::splits::Splits;
 use super::{CompareSettings, DataSummary};
+use crate::base::{Error, Notice, Progress, Result, counted};
 use crate::data::{Dataset, Grades, Votes};
-use crate::error::{Error, Result};
 use crate::evidence::{Evidence, Observed};
-use crate::message::{Notice, counted};
 use crate::metrics::{Metric, Outcomes};
 use crate::model::{Model, Settings};
-use crate::progress::Progress;
+use crate::resample::Splits;
 
 /// What a model that was fitted elsewhere predicted for every item while its fold held it out.
 #[derive(Clone, Debug)]

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::error::{Result, ensure_intact};
+use crate::base::{Result, ensure_intact};
 use crate::num::{logistic, vectorized};
 
 /// Fitted thresholds between the grades that occurred in training.

@@ -73,9 +73,9 @@ pub(super) fn evaluate(
     let bounds = padded(thresholds);
     let chunk = CHUNK.max(observed.len().div_ceil(64));
     let terms: Vec<_> = chunks_or_empty(terms, chunk, observed.len().div_ceil(chunk)).collect();
-    let parts: Vec<Sums> = (observed.par_chunks(chunk).zip(terms))
+    let parts: Vec<ThresholdSums> = (observed.par_chunks(chunk).zip(terms))
         .map(|(observed, terms)| {
-            let mut sums = Sums::zeros(bounds.len());
+            let mut sums = ThresholdSums::zeros(bounds.len());
             for (observed, terms) in
                 observed.chunks(BATCH).zip(chunks_or_empty(terms, BATCH, usize::MAX))
             {
@@ -87,7 +87,7 @@ pub(super) fn evaluate(
             sums
         })
         .collect();
-    let total = parts.into_iter().fold(Sums::zeros(bounds.len()), Sums::merge);
+    let total = parts.into_iter().fold(ThresholdSums::zeros(bounds.len()), ThresholdSums::merge);
     (total.loss, total.into_curve())
 }
 
@@ -122,8 +122,8 @@ pub(super) fn add_slopes(
     );
 }
 
-/// Sums by padded threshold, so that the lowest and highest grades need no branch.
-struct Sums {
+/// ThresholdSums by padded threshold, so that the lowest and highest grades need no branch.
+struct ThresholdSums {
     loss: f64,
     gradient: Vec<f64>,
     diagonal: Vec<f64>,
@@ -133,7 +133,7 @@ struct Sums {
     distant: Vec<(usize, usize, f64)>,
 }
 
-impl Sums {
+impl ThresholdSums {
     fn zeros(bounds: usize) -> Self {
         let zeros = vec![0.0; bounds];
         Self {

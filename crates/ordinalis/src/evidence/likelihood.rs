@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::observed::{compact, estimable};
 use super::vote_terms::{self, PARAMETERS};
 use super::{Cumulative, Evidence, Observed, Pairs, VoteModel};
-use crate::error::{Result, ensure_setting};
+use crate::base::{Result, ensure_setting};
 use crate::num::{logistic, logit};
 
 /// What the user has fixed about the votes; `None` is fitted.

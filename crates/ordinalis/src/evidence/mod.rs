@@ -2,9 +2,9 @@
 //!
 //! This layer sees scores, never features; learners see its derivatives, never kinds of evidence.
 
+mod binned;
 mod cumulative;
 mod derivatives;
-mod digest;
 mod family;
 mod grade_terms;
 mod likelihood;
@@ -21,9 +21,9 @@ mod vote_terms;
 
 use serde::{Deserialize, Serialize};
 
+pub(crate) use binned::{Aggregate, BinnedEvidence};
 pub(crate) use cumulative::Cumulative;
 pub(crate) use derivatives::Derivatives;
-pub(crate) use digest::{Digest, Outline};
 pub use family::Family;
 pub(crate) use family::GradeLoss;
 pub(crate) use likelihood::{Layout, Likelihood, Parameters, VoteSettings};
@@ -35,7 +35,8 @@ pub(crate) use slopes::Slopes;
 pub(crate) use springs::{Springs, Tension};
 pub(crate) use vote_terms::VoteModel;
 
-use crate::data::{Dataset, Features, MISSING, Scale, Vote};
+use crate::data::{Dataset, MISSING, Scale, Vote};
+use crate::features::Features;
 use crate::num::merge_fields;
 
 /// The grades and votes of a set of items, without those that have no weight.

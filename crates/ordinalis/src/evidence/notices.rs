@@ -2,8 +2,8 @@
 
 use super::observed::{Support, support};
 use super::{Evidence, Observed};
+use crate::base::{Notice, counted, listed};
 use crate::data::Scale;
-use crate::message::{Notice, counted, listed};
 use crate::num::Merge;
 
 impl Evidence {

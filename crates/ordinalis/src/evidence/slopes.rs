@@ -6,9 +6,8 @@ use rayon::prelude::*;
 use super::cumulative::padded;
 use super::grade_terms::{self, CHUNK};
 use super::{Likelihood, Parameters, vote_terms};
-use crate::error::Result;
+use crate::base::{Progress, Result};
 use crate::num::newton::{Curve, Objective, Search, Stop};
-use crate::progress::Progress;
 
 /// For each item, the loss's slope by its score and a curvature that is never negative.
 #[derive(Default)]

@@ -2,28 +2,14 @@
 
 mod auto;
 mod boost;
-mod calibrate;
-mod crossfit;
-mod descent;
-mod design;
-mod encoding;
-mod folds;
-mod forecast;
 mod frank_hall;
-mod graded_rows;
-mod held_out;
-mod judge;
 pub(crate) mod latent;
-mod linear;
-mod link;
+pub(crate) mod linear;
 mod margin;
-mod moments;
 mod multiclass;
 mod neighbors;
 mod net;
 mod regression;
-mod stopping;
-mod weighted_sum;
 
 use serde::{Deserialize, Serialize};
 
@@ -31,9 +17,7 @@ use auto::AutoModel;
 pub use auto::AutoSettings;
 use boost::BoostModel;
 pub(crate) use boost::Spreads;
-pub use boost::{BoostSettings, Piece};
-pub(crate) use calibrate::Calibration;
-pub(crate) use forecast::{Forecast, expected_position};
+pub use boost::{BoostSettings, Shard};
 use frank_hall::FrankHallModel;
 pub use frank_hall::{FrankHallSettings, Repair};
 pub use linear::{
@@ -53,50 +37,15 @@ use regression::RegressionModel;
 pub use regression::RegressionSettings;
 pub(crate) use regression::rounded;
 
-use crate::data::{Features, Scale, Schema};
-use crate::error::{Error, Result};
+use crate::base::{Error, Notice, Progress, Result, Section, quoted};
+use crate::data::Scale;
 use crate::evidence::Evidence;
-use crate::message::{Notice, quoted};
-use crate::model::Section;
-use crate::progress::Progress;
+use crate::evidence::VoteSettings;
+use crate::features::{Features, Schema};
+use crate::predict::Forecast;
 use crate::remote::Remote;
-
-/// All that a learner is given.
-#[derive(Clone, Copy)]
-pub(crate) struct Task<'a> {
-    pub(crate) schema: &'a Schema,
-    pub(crate) features: &'a Features<'a>,
-    pub(crate) evidence: &'a Evidence,
-    pub(crate) seed: u64,
-    pub(crate) progress: &'a Progress,
-}
-
-impl Task<'_> {
-    /// Runs `work` without the items of which nothing is known.
-    fn on_known_items<T>(&self, work: impl FnOnce(&Task) -> T) -> T {
-        let known = self.evidence.known_items();
-        if known.len() == self.evidence.items {
-            drop(known);
-            return work(self);
-        }
-        work(&Task {
-            features: &self.features.take(&known),
-            evidence: &self.evidence.take(&known),
-            ..*self
-        })
-    }
-
-    /// Refuses votes without grades, on behalf of a learner that cannot make scores from them.
-    fn require_grades(&self, learner: &str) -> Result<()> {
-        if self.evidence.has_grades() {
-            return Ok(());
-        }
-        Err(Error::data(format!("the {learner} model needs grades, and there are only votes"))
-            .with_hint(
-                "grade a few items, or use the linear model, which gives scores from votes alone",
-            ))
-    }
-}
+use crate::resample::{HeldOut, Tested};
+use crate::solve::Task;
 
 /// What a learner's settings can do.
 trait Learn {
@@ -299,4 +248,32 @@ impl Fitted {
     pub(crate) fn summary(&self, schema: &Schema, scale: Option<&Scale>) -> Section {
         self.model().summary(schema, scale)
     }
+}
+
+/// Runs `fit` on folds of the items that have evidence.
+///
+/// A flexible learner memorises even random votes, at the grades' expense. So if the votes on
+/// held-out items turn out to be noise, this says so and fits the grades alone.
+fn fit_on_folds<L: Learn>(
+    learner: &L,
+    task: &Task,
+    votes: VoteSettings,
+    notices: &mut Vec<Notice>,
+    fit: impl FnOnce(&Task, &HeldOut, &mut Vec<Notice>) -> Result<Tested<L::Model>>,
+) -> Result<L::Model> {
+    task.on_known_items(|task| {
+        let held = HeldOut::new(task, votes);
+        let mut own = Vec::new();
+        let Tested { model, held_out } = fit(task, &held, &mut own)?;
+        let warning = held.validation.noisy_votes(task.evidence, &held_out);
+        if warning.is_some() && task.evidence.has_grades() {
+            notices.extend(warning);
+            return learner
+                .fit(&Task { evidence: &task.evidence.without_votes(), ..*task }, notices);
+        }
+        notices.extend(
+            own.into_iter().chain(warning).chain(held.validation.evidence.reversal(&held_out)),
+        );
+        Ok(model)
+    })
 }

@@ -8,10 +8,9 @@ use serde_json::{Map, json};
 use super::confusion::Confusion;
 use super::outcomes::{ensure_one_each, ensure_weights};
 use super::{Metric, Outcomes, Undefined};
+use crate::base::{Error, Result, counted, text_table};
 use crate::data::{Grades, Scale, Span};
-use crate::error::{Error, Result};
-use crate::message::counted;
-use crate::model::{Predictions, text_table};
+use crate::predict::Predictions;
 
 /// The most grades whose confusion table is printed, and the most for which it is spelled out at all.
 const MOST_GRADES_PRINTED: usize = 20;

@@ -23,8 +23,7 @@ use serde::{Serialize, Serializer};
 pub use evaluation::Evaluation;
 pub use outcomes::Outcomes;
 
-use crate::error::{Error, Result};
-use crate::message::quoted;
+use crate::base::{Error, Result, quoted};
 
 /// Why a metric has no value on some outcomes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

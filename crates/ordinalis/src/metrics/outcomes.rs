@@ -2,7 +2,7 @@
 
 use super::Undefined;
 use super::confusion::{Cell, Confusion};
-use crate::error::{Error, Result};
+use crate::base::{Error, Result};
 
 /// How far a row of probabilities may be from adding up to one, as after rounding or in half precision.
 const SUM_TOLERANCE: f64 = 0.01;

@@ -3,10 +3,9 @@
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
+use crate::base::{Error, Result, ensure_setting, quoted};
 use crate::data::Scale;
-use crate::error::{Error, Result, ensure_setting};
 use crate::evidence::Observed;
-use crate::message::quoted;
 
 /// A factor on the weight of every item of a grade. The probabilities are then those of a world in
 /// which the grades are that much more common.

@@ -1,10 +1,9 @@
 //! Why a boosted model gives an item its score.
 
 use super::Model;
+use crate::base::{Error, Progress, Result};
 use crate::data::Table;
-use crate::error::{Error, Result};
 use crate::learn::Fitted;
-use crate::progress::Progress;
 
 impl Model {
     /// For one item after another, what each [feature](Self::features) adds to its score, and then

@@ -3,8 +3,8 @@
 use serde::{Deserialize, Serialize};
 
 use super::{Model, Parts};
-use crate::decide::Decide;
-use crate::error::{Error, ErrorKind, Result, damaged_model, ensure_intact};
+use crate::base::{Error, ErrorKind, Result, damaged_model, ensure_intact};
+use crate::predict::Decide;
 
 const FORMAT: &str = "ordinalis-model";
 const VERSION: u64 = 1;

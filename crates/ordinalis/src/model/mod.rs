@@ -2,9 +2,9 @@
 
 mod class_weight;
 mod contributions;
+mod cut_points;
 mod file;
 mod on_cluster;
-mod predictions;
 mod settings;
 mod summary;
 mod wrapper;
@@ -14,21 +14,19 @@ use std::collections::HashSet;
 use serde::{Deserialize, Serialize};
 
 pub use class_weight::ClassWeight;
-pub use predictions::Predictions;
 pub use settings::Settings;
 pub use summary::Summary;
-pub(crate) use summary::{Section, text_table};
-pub use wrapper::{Lesson, Wrapper};
+pub use wrapper::{Training, Wrapper};
 
+use crate::base::{Notice, Progress, Result};
 use crate::crowd::{Rater, RaterTable, fit_raters};
-use crate::data::{Dataset, FeatureKind, Features, Grades, Scale, Schema, Table};
-use crate::decide::{CutPoints, Decide, decide};
-use crate::error::Result;
-use crate::eval::tuned_cut_points;
+use crate::data::{Dataset, Grades, Scale, Table};
 use crate::evidence::{Evidence, Tally, weigh_grades};
-use crate::learn::{Fitted, Forecast, LinearModel, Task};
-use crate::message::Notice;
-use crate::progress::Progress;
+use crate::features::{FeatureKind, Features, Schema};
+use crate::learn::{Fitted, LinearModel};
+use crate::predict::{CutPoints, Decide, Forecast, Predictions, decide};
+use crate::solve::Task;
+use cut_points::tuned_cut_points;
 
 /// A fitted model. It holds all that it needs to grade new items, and never changes.
 #[derive(Clone, Debug)]

@@ -1,10 +1,9 @@
 //! Fitting a model to rows that lie in the partitions of a cluster.
 
 use super::{Model, Parts, Settings};
+use crate::base::{Progress, Result};
 use crate::data::{Scale, ensure_learnable};
-use crate::decide::Decide;
-use crate::error::Result;
-use crate::progress::Progress;
+use crate::predict::Decide;
 use crate::remote::{Cluster, Remote, needs_one_machine};
 
 impl Settings {
@@ -33,12 +32,12 @@ impl Model {
         settings.check_for_cluster()?;
         let grades = scale.as_ref().map_or(0, Scale::len);
         let mut remote = Remote::new(cluster, &settings.categorical, grades, progress)?;
-        let outline = &remote.outline;
-        let scale = scale.filter(|_| outline.has_grades());
-        let spans = outline.observed.iter().map(|one| one.span);
-        ensure_learnable(remote.tally.items, scale.as_ref(), spans, outline.pairs.iter())?;
-        let mut notices = outline.unsupported_grades(scale.as_ref());
-        if let Some(factors) = settings.settle(&outline.observed, scale.as_ref())? {
+        let aggregate = &remote.aggregate;
+        let scale = scale.filter(|_| aggregate.has_grades());
+        let spans = aggregate.observed.iter().map(|one| one.span);
+        ensure_learnable(remote.tally.items, scale.as_ref(), spans, aggregate.pairs.iter())?;
+        let mut notices = aggregate.unsupported_grades(scale.as_ref());
+        if let Some(factors) = settings.settle(&aggregate.observed, scale.as_ref())? {
             remote = remote.weighted(factors)?;
         }
         let fitted = settings.learner.fit_on(&remote, settings.seed, &mut notices)?;

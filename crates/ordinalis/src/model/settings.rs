@@ -5,12 +5,12 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use super::ClassWeight;
-use crate::data::{Scale, Schema, Table};
-use crate::decide::Decide;
-use crate::error::{Error, Result};
+use crate::base::{Error, Result, listed};
+use crate::data::{Scale, Table};
 use crate::evidence::Observed;
+use crate::features::Schema;
 use crate::learn::{Intervals, Learner, LinearSettings};
-use crate::message::listed;
+use crate::predict::Decide;
 
 /// A learner with its settings, and the settings that every learner shares.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

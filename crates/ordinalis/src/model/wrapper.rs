@@ -2,18 +2,18 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Predictions, Settings};
+use super::Settings;
+use super::cut_points::inner_folds;
+use crate::base::{Error, Notice, Progress, Result, damaged_model};
 use crate::data::{Dataset, Scale};
-use crate::decide::{CutPoints, Decide, Placement, decide};
-use crate::error::{Error, Result, damaged_model};
-use crate::eval::inner_folds;
 use crate::evidence::{Evidence, Observed, weigh_grades};
-use crate::learn::{Calibration, Forecast, Learner, Repair, expected_position, rounded};
-use crate::message::Notice;
-use crate::progress::Progress;
+use crate::learn::{Learner, Repair, rounded};
+use crate::predict::{
+    Calibration, CutPoints, Decide, Forecast, Placement, Predictions, decide, expected_position,
+};
 
 /// What the outside learner is to be fitted to.
-pub struct Lesson {
+pub struct Training {
     settings: Settings,
     scale: Scale,
     evidence: Evidence,
@@ -39,7 +39,7 @@ enum Outputs {
     Position(Calibration),
 }
 
-impl Lesson {
+impl Training {
     /// Reads the grades and weights of `data`, whose features are not used.
     pub fn new(data: &Dataset, settings: Settings) -> Result<Self> {
         data.ensure_evidence()?;

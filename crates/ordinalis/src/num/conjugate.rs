@@ -1,8 +1,7 @@
 //! Conjugate gradients: linear systems whose matrix is only ever multiplied by.
 
 use super::Lanes;
-use crate::error::Result;
-use crate::progress::Progress;
+use crate::base::{Progress, Result};
 
 /// Every step brings the solution closer, so one that is cut short is still of use.
 const MOST_STEPS: usize = 400;

@@ -4,8 +4,7 @@ use std::collections::VecDeque;
 
 use super::newton::Stop;
 use super::{add_scaled, dot};
-use crate::error::Result;
-use crate::progress::Progress;
+use crate::base::{Progress, Result};
 
 /// How many past steps shape the next one.
 const MEMORY: usize = 12;

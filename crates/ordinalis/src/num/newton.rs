@@ -3,8 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::{Cholesky, Symmetric, dot, merge_fields};
-use crate::error::Result;
-use crate::progress::Progress;
+use crate::base::{Progress, Result};
 
 /// A smooth function to minimise.
 pub(crate) trait Objective {

@@ -3,8 +3,8 @@
 use serde::{Deserialize, Serialize};
 
 use super::{PartitionRows, Question};
-use crate::error::Result;
-use crate::evidence::{Digest, Sides, Tally};
+use crate::base::Result;
+use crate::evidence::{BinnedEvidence, Sides, Tally};
 use crate::num::merge_fields;
 
 #[derive(Serialize, Deserialize)]
@@ -15,11 +15,11 @@ pub(crate) struct Counts {
     pub(super) tally: Tally,
     pub(super) known: usize,
     /// At scores of zero.
-    pub(super) digest: Digest,
+    pub(super) binned: BinnedEvidence,
     pub(super) sides: Sides,
 }
 
-merge_fields!(Counts: tally, known, digest, sides);
+merge_fields!(Counts: tally, known, binned, sides);
 
 impl Question for Census {
     const NAME: &str = "census";
@@ -29,7 +29,7 @@ impl Question for Census {
         Ok(Counts {
             tally: Tally { items: part.own(), ..part.evidence.tally() },
             known: part.known().len(),
-            digest: Digest::new(&part.evidence, |_| 0.0),
+            binned: BinnedEvidence::new(&part.evidence, |_| 0.0),
             sides: Sides::of(&part.evidence),
         })
     }

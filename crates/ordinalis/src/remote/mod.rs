@@ -17,11 +17,10 @@ pub(crate) use partition::PartitionRows;
 use partition::Reading;
 pub(crate) use survey::Survey;
 
-use crate::data::Schema;
-use crate::error::{Error, Result};
-use crate::evidence::{Digest, Evidence, Outline, Tally};
+use crate::base::{Error, Progress, Result};
+use crate::evidence::{Aggregate, BinnedEvidence, Evidence, Tally};
+use crate::features::Schema;
 use crate::num::Merge;
-use crate::progress::Progress;
 
 /// Whatever takes requests to the partitions and brings back their replies. A request may be answered
 /// any number of times. Replies may be merged on the way, but must keep their order.
@@ -29,10 +28,10 @@ pub trait Cluster: Sync {
     /// The partitions' replies.
     fn ask(&self, request: &[u8]) -> Result<Vec<Vec<u8>>>;
 
-    /// Has a piece made of each partition, and keeps those in place of earlier ones.
+    /// Has a shard made of each partition, and keeps those in place of earlier ones.
     fn keep(&self, request: &[u8]) -> Result<()>;
 
-    /// The replies of the pieces that are kept. One that was lost may be made anew.
+    /// The replies of the shards that are kept. One that was lost may be made anew.
     fn ask_kept(&self, request: &[u8]) -> Result<Vec<Vec<u8>>>;
 }
 
@@ -60,7 +59,7 @@ pub(crate) struct Remote<'a> {
     /// The length of the scale.
     grades: usize,
     /// All the evidence, at scores of zero.
-    pub(crate) outline: Evidence,
+    pub(crate) aggregate: Evidence,
     pub(crate) tally: Tally,
     /// The items that have a grade or a vote.
     pub(crate) known: usize,
@@ -87,12 +86,13 @@ impl<'a> Remote<'a> {
         progress: &'a Progress,
     ) -> Result<Self> {
         let counts = reading.ask(cluster, &Census)?;
-        let outline = counts.digest.unfold(grades, 0.0, counts.sides.look_shuffled(false)).evidence;
+        let aggregate =
+            counts.binned.unfold(grades, 0.0, counts.sides.look_shuffled(false)).evidence;
         Ok(Self {
             cluster,
             reading,
             grades,
-            outline,
+            aggregate,
             tally: counts.tally,
             known: counts.known,
             progress,
@@ -134,9 +134,9 @@ impl<'a> Remote<'a> {
         self.reading.ask(self.cluster, question)
     }
 
-    /// Has every partition make a piece by this recipe.
+    /// Has every partition make a shard by this recipe.
     pub(crate) fn keep(&self, recipe: &impl Serialize) -> Result<()> {
-        self.cluster.keep(&self.reading.request("piece", recipe))
+        self.cluster.keep(&self.reading.request("shard", recipe))
     }
 
     pub(crate) fn ask_kept<A: Merge + DeserializeOwned>(
@@ -147,9 +147,9 @@ impl<'a> Remote<'a> {
         merged(&self.cluster.ask_kept(&encode(order))?)
     }
 
-    /// The outline of a digest of these rows, whose scores are whole numbers of this step.
-    pub(crate) fn unfold(&self, digest: &Digest, step: f64) -> Outline {
-        digest.unfold(self.grades, step, self.outline.pairs.shuffled)
+    /// The aggregate of a binned of these rows, whose scores are whole numbers of this step.
+    pub(crate) fn unfold(&self, binned: &BinnedEvidence, step: f64) -> Aggregate {
+        binned.unfold(self.grades, step, self.aggregate.pairs.shuffled)
     }
 }
 

@@ -2,10 +2,10 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::data::{Dataset, Features, Schema};
-use crate::error::{Error, Result};
+use crate::base::{Error, Progress, Result};
+use crate::data::Dataset;
 use crate::evidence::{Evidence, Layout, Likelihood, weigh_grades};
-use crate::progress::Progress;
+use crate::features::{Features, Schema};
 
 /// Some consecutive rows of a larger table, with the votes that they own.
 ///

@@ -5,8 +5,9 @@ use std::collections::BTreeSet;
 use serde::{Deserialize, Serialize};
 
 use super::{PartitionRows, Question};
-use crate::data::{Column, Field, Schema};
-use crate::error::{Error, Result};
+use crate::base::{Error, Result};
+use crate::data::Column;
+use crate::features::{Field, Schema};
 use crate::num::Merge;
 
 /// Every request carries the categories, so their number is bounded.

@@ -3,16 +3,15 @@
 use rayon::prelude::*;
 
 use super::model::{AutoModel, Blend, Part, Tried};
-use crate::error::Result;
+use crate::base::{Notice, Result};
 use crate::evidence::VoteSettings;
-use crate::learn::crossfit::Pooled;
-use crate::learn::held_out::{HeldOut, Tested, fit_on_folds};
 use crate::learn::{
-    AutoSettings, BoostSettings, Fitted, Learner, LinearSettings, NetSettings, Penalty, Task,
-    boost, net,
+    AutoSettings, BoostSettings, Fitted, Learner, LinearSettings, NetSettings, Penalty, boost,
+    fit_on_folds, net,
 };
-use crate::message::Notice;
 use crate::num::{Standard, add_scaled};
+use crate::resample::{HeldOut, Pooled, Tested};
+use crate::solve::Task;
 
 /// With fewer items, held-out evidence cannot tell learners apart.
 const FEWEST_ITEMS: usize = 30;
@@ -60,10 +59,10 @@ fn blend(task: &Task, held: &HeldOut, _: &mut Vec<Notice>) -> Result<Tested<Auto
         add_scaled(&mut blended, share, &candidate.held_out);
     }
     let loss = |scores: &[f64]| {
-        Ok(Some(held.judge.try_scores(scores, None, task.progress)?.loss())
+        Ok(Some(held.validation.try_scores(scores, None, task.progress)?.loss())
             .filter(|loss| loss.is_finite()))
     };
-    let (slope, link) = held.judge.calibrate(&blended, task.progress)?;
+    let (slope, link) = held.validation.calibrate(&blended, task.progress)?;
     let mut blend = Blend {
         offset: 0.0,
         link,
@@ -124,7 +123,7 @@ fn shares(candidates: &[Candidate], held: &HeldOut, task: &Task) -> Result<Vec<f
     let mut kept: Vec<usize> = (0..candidates.len()).collect();
     while !kept.is_empty() {
         let columns: Vec<_> = kept.iter().map(|&index| &candidates[index].held_out[..]).collect();
-        let weights = held.judge.regress(&columns, RIDGE, None, task.progress)?.weights;
+        let weights = held.validation.regress(&columns, RIDGE, None, task.progress)?.weights;
         let total: f64 = weights.iter().map(|weight| weight.abs()).sum();
         let weakest = (0..kept.len())
             .min_by(|&a, &b| weights[a].total_cmp(&weights[b]))

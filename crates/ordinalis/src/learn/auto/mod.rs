@@ -7,9 +7,9 @@ use serde::{Deserialize, Serialize};
 
 pub(crate) use model::AutoModel;
 
-use super::{Learn, Task};
-use crate::error::Result;
-use crate::message::Notice;
+use super::Learn;
+use crate::base::{Notice, Result};
+use crate::solve::Task;
 
 /// The settings of the `auto` model, which has none of its own.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

@@ -4,14 +4,13 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use crate::data::{Features, Scale, Schema};
-use crate::error::{Result, ensure_intact};
+use crate::base::{Progress, Result, Section, ensure_intact, text_table};
+use crate::data::Scale;
+use crate::features::{Features, Schema};
 use crate::learn::boost::Importances;
-use crate::learn::link::{LinkSummary, ScoreLink};
-use crate::learn::{Fitted, Forecast, Predict};
-use crate::model::{Section, text_table};
+use crate::learn::{Fitted, Predict};
 use crate::num::add_scaled;
-use crate::progress::Progress;
+use crate::predict::{Forecast, LinkSummary, ScoreLink};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]

@@ -6,8 +6,9 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::spread::{SAMPLE, Spread, sample};
-use crate::data::{Feature, FeatureKind, Features, MISSING, Schema};
-use crate::error::{Result, ensure_intact};
+use crate::base::{Result, ensure_intact};
+use crate::data::MISSING;
+use crate::features::{Feature, FeatureKind, Features, Schema};
 
 /// The most bins that a column has besides the missing one.
 pub(super) const MAX_BINS: usize = 255;

@@ -8,14 +8,11 @@ use super::page::Page;
 use super::rows::Rows;
 use super::sequence::{Sequence, Setup};
 use super::{BoostModel, BoostSettings, bins};
-use crate::error::Result;
+use crate::base::{Notice, Progress, Result};
 use crate::evidence::Likelihood;
-use crate::learn::descent::Descent;
-use crate::learn::held_out::{HeldOut, Tested, fit_on_folds};
-use crate::learn::stopping::Trainee;
-use crate::learn::{Task, crossfit};
-use crate::message::Notice;
-use crate::progress::Progress;
+use crate::learn::fit_on_folds;
+use crate::resample::{Descent, HeldOut, Tested, Trainee, cross_fit};
+use crate::solve::Task;
 
 pub(super) fn fit(
     settings: &BoostSettings,
@@ -56,7 +53,7 @@ pub(in crate::learn) fn on_folds(
         evidence.iter().map(|one| Likelihood::new(one, settings.votes())).collect();
     let booster = |(fold, likelihood)| binned.booster(likelihood, task, fold, held.folds.count());
     let mut boosters: Vec<_> = likelihoods.iter().enumerate().map(booster).collect();
-    let crossed = crossfit::train(&mut boosters, held, binned.setup.schedule(), task.progress)?;
+    let crossed = cross_fit(&mut boosters, held, binned.setup.schedule(), task.progress)?;
     let sequences = boosters.into_iter().map(|booster| booster.sequence);
     Ok(Tested {
         model: binned.setup.crossed_model(sequences, &crossed, notices),

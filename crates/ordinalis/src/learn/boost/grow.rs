@@ -6,9 +6,9 @@ use rand::RngExt;
 use rand_chacha::ChaCha8Rng;
 
 use super::bins::BinnedColumn;
-use super::histogram::{Histogram, Sums, Units, totals};
+use super::histogram::{BinSums, Histogram, Units, totals};
 use super::rows::{Rows, Subsample};
-use super::settings::Plan;
+use super::settings::BoostPlan;
 use super::split::{Candidate, Node, SplitSearch};
 use super::tree::{Split, Tree};
 
@@ -44,7 +44,11 @@ pub(super) struct Fork {
 }
 
 impl<'a> Grower<'a> {
-    pub(super) fn new(plan: &'a Plan, columns: &'a [BinnedColumn], random: ChaCha8Rng) -> Self {
+    pub(super) fn new(
+        plan: &'a BoostPlan,
+        columns: &'a [BinnedColumn],
+        random: ChaCha8Rng,
+    ) -> Self {
         Self {
             search: SplitSearch { plan, columns, units: Units::holding([0.0; 3]) },
             random,
@@ -153,7 +157,7 @@ impl<'a> Grower<'a> {
 
 /// The nodes of the rows that stay and of those that move. Under a monotone constraint, neither
 /// side's descendants may cross the middle of the two values.
-fn children(parent: Node, moved: Sums, direction: f32, search: &SplitSearch) -> [Node; 2] {
+fn children(parent: Node, moved: BinSums, direction: f32, search: &SplitSearch) -> [Node; 2] {
     let mut nodes = [parent.sums - moved, moved].map(|sums| Node { sums, ..parent });
     if direction != 0.0 {
         let middle = search.value(nodes[0]).midpoint(search.value(nodes[1]));

@@ -1,4 +1,4 @@
-//! Sums of slopes and curvatures by bin.
+//! BinSums of slopes and curvatures by bin.
 //!
 //! They are integers, so they merge and subtract exactly, in any order and on any number of threads.
 
@@ -15,9 +15,9 @@ use crate::remote::as_bytes;
 /// A slope in the high half and a curvature in the low half, so that one addition sums both.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Pod, Zeroable)]
 #[repr(transparent)]
-pub(super) struct Sums(i64);
+pub(super) struct BinSums(i64);
 
-/// What one step of each half of [`Sums`] is worth, in one round.
+/// What one step of each half of [`BinSums`] is worth, in one round.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub(super) struct Units {
     pub(super) slope: f32,
@@ -26,7 +26,7 @@ pub(super) struct Units {
     pub(super) noise: f32,
 }
 
-impl Sums {
+impl BinSums {
     #[inline(always)]
     pub(super) fn slope(self) -> i32 {
         (self.0 >> 32) as i32
@@ -38,7 +38,7 @@ impl Sums {
     }
 }
 
-impl Add for Sums {
+impl Add for BinSums {
     type Output = Self;
 
     #[inline(always)]
@@ -47,14 +47,14 @@ impl Add for Sums {
     }
 }
 
-impl AddAssign for Sums {
+impl AddAssign for BinSums {
     #[inline(always)]
     fn add_assign(&mut self, other: Self) {
         *self = *self + other;
     }
 }
 
-impl Sub for Sums {
+impl Sub for BinSums {
     type Output = Self;
 
     #[inline(always)]
@@ -81,12 +81,12 @@ impl Units {
     }
 
     #[inline(always)]
-    pub(super) fn count(self, [slope, curvature]: [f32; 2]) -> Sums {
+    pub(super) fn count(self, [slope, curvature]: [f32; 2]) -> BinSums {
         /// Adding this rounds a number to an integer, which is then the sum's lowest bits.
         const ROUNDER: f64 = 1.5 * (1u64 << 52) as f64;
         let steps =
             |value: f32, unit: f32| (f64::from(value * (1.0 / unit)) + ROUNDER).to_bits() as u32;
-        Sums(
+        BinSums(
             (u64::from(steps(slope, self.slope)) << 32
                 | u64::from(steps(curvature, self.curvature))) as i64,
         )
@@ -125,7 +125,7 @@ fn totals_in_lanes(slopes: &[[f32; 2]]) -> [f64; 3] {
 
 /// For one column after another, and each of its bins, the sums of the rows in that bin or a lower one.
 #[derive(Clone, Serialize, Deserialize)]
-pub(super) struct Histogram(#[serde(with = "as_bytes")] Vec<Sums>);
+pub(super) struct Histogram(#[serde(with = "as_bytes")] Vec<BinSums>);
 
 impl Merge for Histogram {
     fn merge(&mut self, other: Self) {
@@ -135,18 +135,18 @@ impl Merge for Histogram {
 
 impl Histogram {
     pub(super) fn new(columns: &[BinnedColumn]) -> Self {
-        Self(vec![Sums::default(); columns.iter().map(BinnedColumn::len).sum()])
+        Self(vec![BinSums::default(); columns.iter().map(BinnedColumn::len).sum()])
     }
 
     pub(super) fn columns<'a>(
         &'a self,
         columns: &'a [BinnedColumn],
-    ) -> impl Iterator<Item = &'a [Sums]> {
+    ) -> impl Iterator<Item = &'a [BinSums]> {
         let mut rest = &self.0[..];
         columns.iter().map_while(move |column| rest.split_off(..column.len()))
     }
 
-    pub(super) fn combine(&mut self, other: &Self, combine: impl Fn(Sums, Sums) -> Sums) {
+    pub(super) fn combine(&mut self, other: &Self, combine: impl Fn(BinSums, BinSums) -> BinSums) {
         vectorized(
             #[inline(always)]
             || {
@@ -167,19 +167,19 @@ const TOGETHER: usize = 4;
 pub(super) struct LeafRows<'a> {
     pub(super) page: &'a Page,
     /// Of every row of the page.
-    pub(super) sums: &'a [Sums],
+    pub(super) sums: &'a [BinSums],
     pub(super) rows: &'a [u16],
 }
 
 /// Where rows are summed, with room for every value of a byte, so that no index needs a check.
-pub(super) struct Tray(Vec<[[Sums; Self::STRIDE]; GROUP]>);
+pub(super) struct Accumulator(Vec<[[BinSums; Self::STRIDE]; GROUP]>);
 
-impl Tray {
+impl Accumulator {
     /// One cache line more than is needed, or all columns would compete for the same cache sets.
     const STRIDE: usize = 256 + 8;
 
     pub(super) fn new(columns: &[BinnedColumn]) -> Self {
-        Self(vec![[[Sums::default(); Self::STRIDE]; GROUP]; columns.len().div_ceil(GROUP)])
+        Self(vec![[[BinSums::default(); Self::STRIDE]; GROUP]; columns.len().div_ceil(GROUP)])
     }
 
     /// A leaf's rows are scattered, so waiting for memory would take longer than the sums. Those
@@ -195,7 +195,7 @@ impl Tray {
                 let row = usize::from(row);
                 (sums[row], u64::from_le_bytes(page.by_row[row * groups + group]))
             };
-            let mut add = |(sums, bins): (Sums, u64)| {
+            let mut add = |(sums, bins): (BinSums, u64)| {
                 for (column, bin) in columns.iter_mut().zip(bins.to_le_bytes()) {
                     column[usize::from(bin)] += sums;
                 }
@@ -219,12 +219,12 @@ impl Tray {
         let mut rest = &mut histogram.0[..];
         for (column, bins) in columns.iter().zip(self.0.as_flattened_mut()) {
             let running = rest.split_off_mut(..column.len()).expect("has room for every column");
-            let mut total = Sums::default();
+            let mut total = BinSums::default();
             for (running, &bin) in running.iter_mut().zip(&*bins) {
                 total += bin;
                 *running = total;
             }
-            bins[..running.len()].fill(Sums::default());
+            bins[..running.len()].fill(BinSums::default());
         }
     }
 }

@@ -4,8 +4,8 @@ use std::fmt;
 
 use serde::Serialize;
 
-use crate::data::Schema;
-use crate::model::text_table;
+use crate::base::text_table;
+use crate::features::Schema;
 
 /// The largest first.
 #[derive(Serialize)]

@@ -21,6 +21,6 @@ mod tree;
 pub(super) use fit::on_folds;
 pub(crate) use importances::Importances;
 pub(crate) use model::BoostModel;
-pub use remote::Piece;
+pub use remote::Shard;
 pub use settings::BoostSettings;
 pub(crate) use spread::Spreads;

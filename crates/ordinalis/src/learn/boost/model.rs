@@ -10,13 +10,11 @@ use super::importances::Importances;
 use super::page::Page;
 use super::shap::Explainer;
 use super::tree::Tree;
-use crate::data::{Features, Scale, Schema};
-use crate::error::{Result, ensure_intact};
-use crate::learn::link::{LinkSummary, ScoreLink};
-use crate::learn::{Forecast, Predict};
-use crate::message::counted;
-use crate::model::Section;
-use crate::progress::Progress;
+use crate::base::{Progress, Result, Section, counted, ensure_intact};
+use crate::data::Scale;
+use crate::features::{Features, Schema};
+use crate::learn::Predict;
+use crate::predict::{Forecast, LinkSummary, ScoreLink};
 
 /// The rows whose bins stay in the first-level cache while every tree reads them.
 const PREDICTION_ROWS: usize = 512;

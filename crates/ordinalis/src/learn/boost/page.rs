@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::bins::BinnedColumn;
-use crate::data::Features;
+use crate::features::Features;
 use crate::remote::as_bytes;
 
 /// The rows that pass through a tree together, as one vector of bytes.

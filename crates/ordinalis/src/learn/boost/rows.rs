@@ -7,14 +7,14 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::bins::BinnedColumn;
-use super::histogram::{Histogram, LeafRows, Sums, Tray, Units};
+use super::histogram::{Accumulator, BinSums, Histogram, LeafRows, Units};
 use super::page::Page;
 use super::tree::Split;
 use crate::num::{keep_awake, scrambled, vectorized};
 
 pub(super) struct Rows {
     columns: Arc<[BinnedColumn]>,
-    /// One for each thread. Sums are exact, so their number changes no result.
+    /// One for each thread. BinSums are exact, so their number changes no result.
     shares: Vec<Workload>,
 }
 
@@ -28,7 +28,7 @@ pub(super) struct Subsample {
 /// The pages of one thread, and its room to work.
 struct Workload {
     pages: Vec<PageRows>,
-    tray: Tray,
+    accumulator: Accumulator,
     histogram: Histogram,
     spare: Vec<u16>,
 }
@@ -36,7 +36,7 @@ struct Workload {
 struct PageRows {
     page: Arc<Page>,
     first: usize,
-    sums: Vec<Sums>,
+    sums: Vec<BinSums>,
     /// Each leaf's rows lie together, in rising order.
     order: Vec<u16>,
     leaves: Vec<Range<usize>>,
@@ -49,7 +49,7 @@ impl Rows {
             pages: (index * pages.len() / count..(index + 1) * pages.len() / count)
                 .map(|page| PageRows::new(Arc::clone(&pages[page]), page * Page::ROWS))
                 .collect(),
-            tray: Tray::new(&columns),
+            accumulator: Accumulator::new(&columns),
             histogram: Histogram::new(&columns),
             spare: vec![0; pages.first().map_or(0, |page| page.rows)],
         };
@@ -98,9 +98,9 @@ impl Rows {
             let leaf = leaf?;
             let mut pages = share.pages.iter().map(|page| page.of_leaf(leaf)).peekable();
             while let Some(rows) = pages.next() {
-                share.tray.add(rows, pages.peek().copied());
+                share.accumulator.add(rows, pages.peek().copied());
             }
-            share.tray.empty_into(&self.columns, &mut share.histogram);
+            share.accumulator.empty_into(&self.columns, &mut share.histogram);
             Some(&mut share.histogram)
         });
         let whole = parts.reduce_with(|first, second| {
@@ -115,7 +115,7 @@ impl Rows {
 
 impl PageRows {
     fn new(page: Arc<Page>, first: usize) -> Self {
-        let (sums, order) = (vec![Sums::default(); page.rows], vec![0; page.rows]);
+        let (sums, order) = (vec![BinSums::default(); page.rows], vec![0; page.rows]);
         Self { page, first, sums, order, leaves: Vec::new() }
     }
 
@@ -135,7 +135,7 @@ impl PageRows {
                     .zip(&slopes[self.first..]);
                 for (sums, (row, &slopes)) in self.sums.iter_mut().zip(rows) {
                     let counted = units.count(slopes);
-                    *sums = if sample.has(row) { counted } else { Sums::default() };
+                    *sums = if sample.has(row) { counted } else { BinSums::default() };
                 }
             },
         );
@@ -143,7 +143,7 @@ impl PageRows {
         let mut count = 0;
         for (row, &sums) in self.sums.iter().enumerate() {
             self.order[count] = row as u16;
-            count += usize::from(sums != Sums::default());
+            count += usize::from(sums != BinSums::default());
         }
         self.leaves.clear();
         self.leaves.push(0..count);

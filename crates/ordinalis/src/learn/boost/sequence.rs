@@ -7,23 +7,21 @@ use rand_chacha::ChaCha8Rng;
 
 use super::bins::BinnedColumn;
 use super::grow::Grower;
-use super::settings::Plan;
+use super::settings::BoostPlan;
 use super::tree::Tree;
 use super::{BoostModel, BoostSettings};
-use crate::data::Schema;
-use crate::error::Result;
-use crate::learn::crossfit::Crossed;
-use crate::learn::link::ScoreLink;
-use crate::learn::stopping::Schedule;
-use crate::message::Notice;
+use crate::base::{Notice, Result};
+use crate::features::Schema;
 use crate::num::add_to;
+use crate::predict::ScoreLink;
+use crate::resample::{Crossed, Schedule};
 
 /// What all folds share.
 pub(super) struct Setup<'a> {
     pub(super) settings: &'a BoostSettings,
     schema: &'a Schema,
     pub(super) columns: Arc<[BinnedColumn]>,
-    pub(super) plan: Plan,
+    pub(super) plan: BoostPlan,
 }
 
 /// One fold's trees.

@@ -7,11 +7,11 @@ use serde::{Deserialize, Serialize};
 use super::bins::{BinnedColumn, MAX_BINS};
 use super::tree::MAX_LEAVES;
 use super::{BoostModel, fit};
-use crate::data::{FeatureKind, Schema};
-use crate::error::{Error, Result, ensure_setting};
+use crate::base::{Error, Notice, Result, ensure_setting, quoted};
 use crate::evidence::VoteSettings;
-use crate::learn::{Learn, Task};
-use crate::message::{Notice, quoted};
+use crate::features::{FeatureKind, Schema};
+use crate::learn::Learn;
+use crate::solve::Task;
 
 /// The settings of the `boost` model. Those that are `None` are chosen from the data.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -70,7 +70,7 @@ impl Default for BoostSettings {
 }
 
 /// The settings of one fit, with nothing left open.
-pub(super) struct Plan {
+pub(super) struct BoostPlan {
     pub(super) rounds: usize,
     pub(super) learning_rate: f32,
     pub(super) max_leaves: usize,
@@ -95,7 +95,7 @@ impl BoostSettings {
         schema: &Schema,
         rows: usize,
         columns: &[BinnedColumn],
-    ) -> Result<Plan> {
+    ) -> Result<BoostPlan> {
         // Random choices pay where held-out items can tell when to stop, and rows are scarce.
         let is_small = self.early_stopping && rows < 50_000;
         let direction = |column: &BinnedColumn| {
@@ -103,7 +103,7 @@ impl BoostSettings {
             self.monotone.get(name).map_or(0.0, |&direction| f32::from(direction))
         };
         self.monotone.keys().try_for_each(|name| ensure_numbers(name, schema))?;
-        Ok(Plan {
+        Ok(BoostPlan {
             rounds: self.n_estimators.unwrap_or(if self.early_stopping { 3000 } else { 200 }),
             learning_rate: self.learning_rate.unwrap_or(0.1) as f32,
             max_leaves: self.max_leaves.unwrap_or(if is_small { 16 } else { 31 }),

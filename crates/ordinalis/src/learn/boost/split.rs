@@ -4,8 +4,8 @@ use rand::RngExt;
 use rand_chacha::ChaCha8Rng;
 
 use super::bins::{BinnedColumn, Bins};
-use super::histogram::{Histogram, Sums, Units};
-use super::settings::Plan;
+use super::histogram::{BinSums, Histogram, Units};
+use super::settings::BoostPlan;
 use super::tree::Test;
 use crate::num::vectorized;
 
@@ -15,7 +15,7 @@ const CATEGORY_LUCK: f32 = 0.3;
 /// A leaf's sums, and the range that monotone constraints leave its value.
 #[derive(Clone, Copy)]
 pub(super) struct Node {
-    pub(super) sums: Sums,
+    pub(super) sums: BinSums,
     pub(super) bounds: [f32; 2],
 }
 
@@ -25,7 +25,7 @@ pub(super) struct Candidate {
     pub(super) column: usize,
     pub(super) test: Test,
     /// The sums of the rows that pass the test.
-    pub(super) moved: Sums,
+    pub(super) moved: BinSums,
 }
 
 /// One place in a list of running sums, with what the two sides are then worth.
@@ -33,13 +33,13 @@ pub(super) struct Candidate {
 struct Cut {
     worth: f32,
     last: usize,
-    below: Sums,
+    below: BinSums,
 }
 
 /// What the search needs to know in one round.
 #[derive(Clone, Copy)]
 pub(super) struct SplitSearch<'a> {
-    pub(super) plan: &'a Plan,
+    pub(super) plan: &'a BoostPlan,
     pub(super) columns: &'a [BinnedColumn],
     pub(super) units: Units,
 }
@@ -96,12 +96,12 @@ impl SplitSearch<'_> {
     fn of_numbers(
         &self,
         node: Node,
-        running: &[Sums],
+        running: &[BinSums],
         direction: f32,
         to_beat: f32,
         random: &mut ChaCha8Rng,
-    ) -> Option<(f32, Test, Sums)> {
-        let (missing, none) = (running[0], Sums::default());
+    ) -> Option<(f32, Test, BinSums)> {
+        let (missing, none) = (running[0], BinSums::default());
         let mut best = self.cut(node, running, none, direction, random).map(|cut| {
             // Where no cell was missing, those of new items follow the greater part.
             (cut, missing == none && cut.below.curvature() < node.sums.curvature() / 2)
@@ -121,25 +121,25 @@ impl SplitSearch<'_> {
     fn of_categories(
         &self,
         node: Node,
-        running: &[Sums],
+        running: &[BinSums],
         to_beat: f32,
         random: &mut ChaCha8Rng,
-    ) -> Option<(f32, Test, Sums)> {
+    ) -> Option<(f32, Test, BinSums)> {
         let (mut levels, mut count, mut before) =
-            ([(0.0, 0, Sums::default()); 256], 0, Sums::default());
+            ([(0.0, 0, BinSums::default()); 256], 0, BinSums::default());
         for (bin, &total) in running.iter().enumerate() {
             let sums = total - std::mem::replace(&mut before, total);
             levels[count] = (self.value(Node { sums, ..node }), bin as u8, sums);
-            count += usize::from(sums != Sums::default());
+            count += usize::from(sums != BinSums::default());
         }
         let levels = &mut levels[..count];
         levels.sort_unstable_by(|a, b| a.0.total_cmp(&b.0).then(a.1.cmp(&b.1)));
-        let (mut sorted, mut total) = ([Sums::default(); 256], Sums::default());
+        let (mut sorted, mut total) = ([BinSums::default(); 256], BinSums::default());
         for (running, level) in sorted.iter_mut().zip(&*levels) {
             total += level.2;
             *running = total;
         }
-        let cut = self.cut(node, &sorted[..count], Sums::default(), 0.0, random)?;
+        let cut = self.cut(node, &sorted[..count], BinSums::default(), 0.0, random)?;
         let luck = CATEGORY_LUCK * self.units.noise * count.saturating_sub(2) as f32;
         (cut.worth - luck > to_beat).then(|| {
             // The lesser part moves, so categories that this leaf never saw follow the greater.
@@ -155,8 +155,8 @@ impl SplitSearch<'_> {
     fn cut(
         &self,
         node: Node,
-        running: &[Sums],
-        apart: Sums,
+        running: &[BinSums],
+        apart: BinSums,
         direction: f32,
         random: &mut ChaCha8Rng,
     ) -> Option<Cut> {
@@ -164,7 +164,7 @@ impl SplitSearch<'_> {
         let first = running.partition_point(|&sums| (sums - apart).curvature() < least);
         let end = running.partition_point(|&sums| (node.sums - sums + apart).curvature() >= least);
         let allowed = running.get(first..end).filter(|allowed| !allowed.is_empty())?;
-        let worth = |sums: Sums| self.worth(node, sums - apart, direction);
+        let worth = |sums: BinSums| self.worth(node, sums - apart, direction);
         let (index, worth) = match self.plan.split_candidates {
             Some(count) if count < allowed.len() => {
                 let draws =
@@ -179,7 +179,13 @@ impl SplitSearch<'_> {
     }
 
     /// The index and worth of the best cut. Empty bins make equal cuts, and it is the middle one.
-    fn best_of(&self, node: Node, allowed: &[Sums], apart: Sums, direction: f32) -> (usize, f32) {
+    fn best_of(
+        &self,
+        node: Node,
+        allowed: &[BinSums],
+        apart: BinSums,
+        direction: f32,
+    ) -> (usize, f32) {
         // The bits of a float that is not negative sort as it does, and integer maxima vectorise.
         let best = vectorized(
             #[inline(always)]
@@ -200,7 +206,7 @@ impl SplitSearch<'_> {
 
     /// What both sides' steps save, or minus infinity if they go against `direction`.
     #[inline(always)]
-    fn worth(&self, node: Node, below: Sums, direction: f32) -> f32 {
+    fn worth(&self, node: Node, below: BinSums, direction: f32) -> f32 {
         let lower = self.step(Node { sums: below, ..node });
         let upper = self.step(Node { sums: node.sums - below, ..node });
         if direction * (upper.0 - lower.0) < 0.0 { f32::NEG_INFINITY } else { lower.1 + upper.1 }

@@ -3,8 +3,9 @@
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use crate::data::{Feature, MISSING};
-use crate::error::Result;
+use crate::base::Result;
+use crate::data::MISSING;
+use crate::features::Feature;
 use crate::num::{Merge, spread_evenly};
 use crate::remote::{PartitionRows, Question};
 

@@ -10,10 +10,11 @@ use super::bins::{self, BinnedColumn};
 use super::grow::Grower;
 use super::page::Page;
 use super::rows::Rows;
-use super::settings::Plan;
+use super::settings::BoostPlan;
 use super::shap::Explainer;
 use super::tree::Tree;
-use crate::data::{Feature, Features, Numbers};
+use crate::data::Numbers;
+use crate::features::{Feature, Features};
 
 const L2: f64 = 1.0;
 
@@ -44,7 +45,7 @@ impl Case {
             Features { rows: self.slopes.len(), columns: columns.collect(), matrix: None };
         let columns = bins::columns(&features, 255);
         let pages = Page::for_training(&columns, &features);
-        let plan = Plan {
+        let plan = BoostPlan {
             rounds: 1,
             learning_rate: 1.0,
             max_leaves,

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::page::{BLOCK, Page};
-use crate::error::{Result, ensure_intact};
+use crate::base::{Result, ensure_intact};
 use crate::num::vectorized;
 
 /// Leaves are numbered in one byte.

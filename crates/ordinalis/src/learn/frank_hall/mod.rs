@@ -11,10 +11,10 @@ use serde_json::{Value, json};
 pub(crate) use model::FrankHallModel;
 pub use repair::Repair;
 
-use super::{Learn, Learner, LinearSettings, Penalty, Task};
-use crate::error::{Result, ensure_setting};
-use crate::message::Notice;
+use super::{Learn, Learner, LinearSettings, Penalty};
+use crate::base::{Notice, Result, ensure_setting};
 use crate::model::Settings;
+use crate::solve::Task;
 
 /// The settings of the `frank-hall` model.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -6,13 +6,13 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::{FrankHallSettings, Repair};
-use crate::data::{Features, Scale, Schema, Span};
-use crate::error::{Result, ensure_intact};
+use crate::base::{Notice, Progress, Result, Section, ensure_intact, printable};
+use crate::data::{Scale, Span};
 use crate::evidence::{Evidence, Observed};
-use crate::learn::{Fitted, Forecast, Predict, Task};
-use crate::message::{Notice, printable};
-use crate::model::Section;
-use crate::progress::Progress;
+use crate::features::{Features, Schema};
+use crate::learn::{Fitted, Predict};
+use crate::predict::Forecast;
+use crate::solve::Task;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct FrankHallModel {

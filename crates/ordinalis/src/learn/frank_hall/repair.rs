@@ -4,8 +4,8 @@
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use crate::learn::Forecast;
 use crate::num::rising_pools;
+use crate::predict::Forecast;
 
 /// What is done where a higher cut is given a greater chance than a lower one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -7,9 +7,8 @@ use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
 use super::system::{Parts, System};
-use crate::error::Result;
+use crate::base::{Progress, Result};
 use crate::num::Lanes;
-use crate::progress::Progress;
 
 /// How many draws are made in one pass.
 const EIGHT: usize = 8;

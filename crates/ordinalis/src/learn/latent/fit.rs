@@ -4,13 +4,13 @@ use super::columns::Columns;
 use super::system::{Parts, Precisions, System};
 use super::tune::PriorVariance;
 use super::{Draws, Layout, Shrunk, noise_factor};
-use crate::data::{Features, Incidence, MISSING};
-use crate::error::Result;
+use crate::base::{Progress, Result};
+use crate::data::{Incidence, MISSING};
 use crate::evidence::{
     Cumulative, Evidence, Likelihood, Parameters, Springs, Tension, VoteSettings,
 };
+use crate::features::Features;
 use crate::num::{Lanes, add_scaled, add_to, dot};
-use crate::progress::Progress;
 
 #[derive(Clone, Copy, Default)]
 pub(crate) struct LatentSettings {

@@ -4,8 +4,9 @@ use std::borrow::Cow;
 
 use serde::{Deserialize, Serialize};
 
-use crate::data::{Feature, FeatureKind, Features, MISSING, Numbers, Schema, SparseRows};
-use crate::error::{Result, ensure_intact};
+use crate::base::{Result, ensure_intact};
+use crate::data::{MISSING, Numbers, SparseRows};
+use crate::features::{Feature, FeatureKind, Features, Schema};
 
 /// The mean of each column of numbers and the inverse of its spread, which is zero for a constant.
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -8,11 +8,10 @@
 use rayon::prelude::*;
 
 use super::columns::Columns;
+use crate::base::{Progress, Result};
 use crate::data::Incidence;
-use crate::error::Result;
 use crate::evidence::Springs;
 use crate::num::{Lanes, add_to, conjugate, vectorized};
-use crate::progress::Progress;
 
 /// Values of the unknowns, or forces on them.
 pub(crate) struct Parts<const N: usize> {

@@ -3,10 +3,11 @@
 use approx::assert_relative_eq;
 
 use super::{Draws, Latent, LatentSettings};
-use crate::data::{Feature, Features, Numbers, Span, Vote};
+use crate::base::Progress;
+use crate::data::{Numbers, Span, Vote};
 use crate::evidence::{Evidence, Observed};
+use crate::features::{Feature, Features};
 use crate::num::Symmetric;
-use crate::progress::Progress;
 
 const ITEMS: usize = 30;
 

@@ -7,10 +7,9 @@ use super::columns::{Block, Columns};
 use super::raters::Say;
 use super::system::System;
 use super::{Draws, Latent};
-use crate::error::Result;
+use crate::base::{Progress, Result};
 use crate::evidence::Evidence;
 use crate::num::dot;
-use crate::progress::Progress;
 
 /// The variance of a normal prior.
 #[derive(Clone, Copy)]

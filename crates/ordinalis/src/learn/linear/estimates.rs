@@ -2,8 +2,8 @@
 
 use super::model::DenseModel;
 use super::variant::{Direction, along, is_centred};
-use crate::data::{Scale, Schema};
-use crate::learn::encoding::Term;
+use crate::data::Scale;
+use crate::features::{Schema, Term};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Kind {

@@ -2,15 +2,14 @@
 
 use super::model::DenseModel;
 use super::{LinearSettings, Penalty};
-use crate::error::{Error, Result};
-use crate::message::Notice;
+use crate::base::{Error, Notice, Result};
 
 /// A model or, if its likelihood has no maximum, the cause.
 pub(super) type Attempt = Result<DenseModel, String>;
 
 /// The attempt's model under these settings. If there is none, that without lapses, and failing
 /// that the one under a penalty.
-pub(super) fn or_tamer(
+pub(super) fn with_fallback(
     settings: &LinearSettings,
     has_votes: bool,
     notices: &mut Vec<Notice>,

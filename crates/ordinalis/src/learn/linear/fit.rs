@@ -2,11 +2,11 @@
 
 use std::borrow::Cow;
 
-use super::fallback::{Attempt, or_tamer};
+use super::fallback::{Attempt, with_fallback};
 use super::fitted::Ending;
-use super::inference::{Examiner, Findings};
+use super::inference::{Findings, Inference};
 use super::model::DenseModel;
-use super::plan::Plan;
+use super::plan::TermPlan;
 use super::robust::Errors;
 use super::sample::{Sample, categories, usable};
 use super::solve::{Solution, Source};
@@ -14,11 +14,10 @@ use super::terms::Terms;
 use super::uncertainty::Uncertainty;
 use super::variant::{MAX_PARAMETERS, Problem, Shape};
 use super::{LinearSettings, StandardErrors, plain};
-use crate::error::Result;
+use crate::base::{Notice, Result};
 use crate::evidence::{Likelihood, Parameters};
-use crate::learn::Task;
-use crate::learn::encoding::Encoding;
-use crate::message::Notice;
+use crate::features::Encoding;
+use crate::solve::Task;
 
 pub(super) fn fit(
     settings: &LinearSettings,
@@ -26,12 +25,12 @@ pub(super) fn fit(
     notices: &mut Vec<Notice>,
 ) -> Result<DenseModel> {
     let attempt = |settings: &_, notices: &mut _| attempt(settings, table, notices);
-    or_tamer(settings, table.evidence.has_votes(), notices, attempt)
+    with_fallback(settings, table.evidence.has_votes(), notices, attempt)
 }
 
 fn attempt(settings: &LinearSettings, table: &Task, notices: &mut Vec<Notice>) -> Result<Attempt> {
     table.progress.begin("Newton steps", None);
-    let plan = Plan::new(settings, table)?;
+    let plan = TermPlan::new(settings, table)?;
     let expanded =
         plan.expansion.as_ref().map(|expansion| expansion.apply(table.features)).transpose()?;
     let schema = plan.expansion.as_ref().map_or(table.schema, |expansion| &expansion.schema);
@@ -69,7 +68,7 @@ fn encode(task: &Task, settings: &LinearSettings) -> Result<Encoding> {
 /// All that is settled before the terms are.
 pub(super) struct Fitter<'a> {
     pub(super) settings: &'a LinearSettings,
-    pub(super) plan: &'a Plan,
+    pub(super) plan: &'a TermPlan,
     /// The table's own features, with all the evidence.
     pub(super) table: &'a Task<'a>,
     /// The plan's features, with the evidence that is used.
@@ -152,7 +151,7 @@ impl<'a> Fitter<'a> {
                 ));
             }
         }
-        Examiner { fitter: self, model }.findings()
+        Inference { fitter: self, model }.findings()
     }
 
     pub(super) fn clusters(&self) -> Option<&'a [u32]> {

@@ -5,12 +5,12 @@ use serde::{Deserialize, Serialize};
 use super::model::DenseModel;
 use super::wide::WideModel;
 use super::{LinearSettings, Penalty, fit};
-use crate::data::{Features, Scale, Schema};
-use crate::error::Result;
-use crate::learn::{Forecast, Predict, Task};
-use crate::message::Notice;
-use crate::model::Section;
-use crate::progress::Progress;
+use crate::base::{Notice, Progress, Result, Section};
+use crate::data::Scale;
+use crate::features::{Features, Schema};
+use crate::learn::Predict;
+use crate::predict::Forecast;
+use crate::solve::Task;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -84,7 +84,7 @@ impl Ending {
 impl std::fmt::Display for Ending {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         let ending = if self.converged { "converged" } else { "did NOT converge" };
-        let steps = crate::message::counted(self.iterations, "step");
+        let steps = crate::base::counted(self.iterations, "step");
         write!(f, "log-likelihood {:.3}; {ending} in {steps}", self.log_likelihood)
     }
 }

@@ -11,12 +11,12 @@ use super::summary::LinearSummary;
 use super::uncertainty::Uncertainty;
 use super::variant::{MAX_PARAMETERS, Shape};
 use super::{LinearSettings, Penalty};
-use crate::data::{FeatureKind, Features, Scale, Schema};
-use crate::error::{Result, ensure_intact};
+use crate::base::{Progress, Result, Section, ensure_intact};
+use crate::data::Scale;
 use crate::evidence::{Cumulative, VoteModel};
-use crate::learn::{Forecast, Predict};
-use crate::model::Section;
-use crate::progress::Progress;
+use crate::features::{FeatureKind, Features, Schema};
+use crate::learn::Predict;
+use crate::predict::Forecast;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct DenseModel {

@@ -2,12 +2,11 @@
 
 use std::ops::Range;
 
-use crate::error::Result;
+use crate::base::{Progress, Result};
 use crate::evidence::{Derivatives, Likelihood};
-use crate::learn::design::Design;
+use crate::features::Design;
 use crate::num::newton::{Curve, Objective};
 use crate::num::{Matrix, Product, add_scaled, add_to, reduce_chunks, vectorized};
-use crate::progress::Progress;
 
 /// A loss that is a sum over rows, wherever they are.
 pub(super) trait RowSum: Objective {

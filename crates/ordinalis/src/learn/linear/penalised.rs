@@ -1,7 +1,7 @@
 //! The loss of the rows together with the prior on the weights.
 
 use super::objective::RowSum;
-use crate::error::Result;
+use crate::base::Result;
 use crate::evidence::Likelihood;
 use crate::num::dot;
 use crate::num::newton::{Curve, Objective};

@@ -3,11 +3,10 @@
 use super::Penalty;
 use super::fit::Fitter;
 use super::solve::{Obstacle, Solution, Solver};
-use crate::error::Result;
-use crate::learn::Task;
-use crate::learn::encoding::Encoding;
-use crate::message::{Notice, listed};
+use crate::base::{Notice, Result, listed};
+use crate::features::Encoding;
 use crate::num::newton::Stop;
+use crate::solve::Task;
 
 const MANY_ROWS: usize = 30_000;
 

@@ -5,10 +5,9 @@ use std::ops::Range;
 
 use super::LinearSettings;
 use super::formula::{Expansion, Formula, Product};
+use crate::base::{Error, Result, quoted};
 use crate::data::Table;
-use crate::error::{Error, Result};
-use crate::learn::Task;
-use crate::message::quoted;
+use crate::solve::Task;
 
 /// The columns of a table that a linear model reads.
 pub(crate) struct Columns {
@@ -29,7 +28,7 @@ struct NamedTerms {
 
 /// The terms of the settings, as features. Those of the score come first, then those of the
 /// dispersion, then the offsets.
-pub(super) struct Plan {
+pub(super) struct TermPlan {
     /// `None` if the features are the table's own.
     pub(super) expansion: Option<Expansion>,
     pub(super) terms: Vec<Planned>,
@@ -137,7 +136,7 @@ impl NamedTerms {
     }
 }
 
-impl Plan {
+impl TermPlan {
     pub(super) fn new(settings: &LinearSettings, task: &Task) -> Result<Self> {
         let columns: Vec<&str> = task.schema.fields.iter().map(|field| &*field.name).collect();
         let Some(NamedTerms { formula, non_parallel, dispersion }) =

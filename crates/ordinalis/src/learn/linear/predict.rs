@@ -5,12 +5,11 @@ use rayon::prelude::*;
 use super::model::DenseModel;
 use super::uncertainty::sparse;
 use super::variant::Rows;
-use crate::data::{Feature, Features, Span};
-use crate::error::{Error, Result};
-use crate::learn::Forecast;
-use crate::learn::design::Design;
-use crate::message::{Notice, counted};
+use crate::base::{Error, Notice, Result, counted};
+use crate::data::Span;
+use crate::features::{Design, Feature, Features};
 use crate::num::{add_scaled, logistic, logit, normal_nodes, normal_reach};
+use crate::predict::Forecast;
 
 /// The points at which the probabilities of a new group's item are averaged.
 const NODES: usize = 31;

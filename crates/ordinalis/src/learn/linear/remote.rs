@@ -3,25 +3,22 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::fallback::{Attempt, or_tamer};
+use super::fallback::{Attempt, with_fallback};
 use super::fit::Fitter;
 use super::inference::Findings;
 use super::model::DenseModel;
 use super::objective::{RowLoss, RowSum};
-use super::plan::Plan;
+use super::plan::TermPlan;
 use super::sample::{Extent, Sample, are_enough, without_gaps};
 use super::variant::{Problem, Shape};
 use super::{Intervals, LinearFit, LinearSettings, Penalty, Source, StandardErrors};
-use crate::error::{Error, Result};
-use crate::evidence::{Digest, Layout, Likelihood};
-use crate::learn::Task;
-use crate::learn::design::Design;
-use crate::learn::encoding::Encoding;
-use crate::learn::moments::Moments;
-use crate::message::Notice;
+use crate::base::{Error, Notice, Result};
+use crate::evidence::{BinnedEvidence, Layout, Likelihood};
+use crate::features::{Design, Encoding, Moments};
 use crate::num::merge_fields;
 use crate::num::newton::{Curve, Objective};
 use crate::remote::{PartitionRows, Question, Remote, needs_one_machine};
+use crate::solve::Task;
 
 impl LinearSettings {
     /// Refuses the settings that need the rows together.
@@ -42,7 +39,7 @@ impl LinearSettings {
 
     pub(crate) fn fit_on(&self, remote: &Remote, notices: &mut Vec<Notice>) -> Result<LinearFit> {
         let attempt = |settings: &_, notices: &mut _| attempt(settings, remote, notices);
-        let model = or_tamer(self, remote.outline.has_votes(), notices, attempt)?;
+        let model = with_fallback(self, remote.aggregate.has_votes(), notices, attempt)?;
         Ok(LinearFit::Dense(model.into()))
     }
 }
@@ -67,8 +64,8 @@ fn attempt(settings: &LinearSettings, all: &Remote, notices: &mut Vec<Notice>) -
 }
 
 fn extent<'r>(remote: &'r Remote) -> Extent<'r> {
-    let Remote { outline, known, tally, .. } = remote;
-    Extent { evidence: outline, known: *known, graded: tally.graded, pairs: tally.pairs }
+    let Remote { aggregate, known, tally, .. } = remote;
+    Extent { evidence: aggregate, known: *known, graded: tally.graded, pairs: tally.pairs }
 }
 
 fn solve(
@@ -78,7 +75,7 @@ fn solve(
     sample: Sample,
     notices: &mut Vec<Notice>,
 ) -> Result<Attempt> {
-    let (schema, evidence) = (remote.schema(), &remote.outline);
+    let (schema, evidence) = (remote.schema(), &remote.aggregate);
     if evidence.only_in_intervals().is_some() {
         return Err(Error::data(
             "on a cluster, a grade inside an interval must also be some item's exact grade",
@@ -92,7 +89,7 @@ fn solve(
         seed: 0,
         progress: remote.progress,
     };
-    let (plan, source) = (&Plan::new(settings, &task)?, Source::There(remote));
+    let (plan, source) = (&TermPlan::new(settings, &task)?, Source::There(remote));
     let fitter = Fitter { settings, plan, table: &task, terms: task, source, sample };
     let mut model = match fitter.attempt(encoding, notices)? {
         Ok(model) => model,
@@ -234,11 +231,11 @@ impl Ranking {
 
 impl Question for Ranking {
     const NAME: &str = "ranking";
-    type Answer = Digest;
+    type Answer = BinnedEvidence;
 
-    fn answer(&self, part: &PartitionRows) -> Result<Digest> {
+    fn answer(&self, part: &PartitionRows) -> Result<BinnedEvidence> {
         let mut scores = vec![0.0; part.features.rows];
         Design::new(&self.encoding, &part.features).multiply(&self.weights, &mut scores);
-        Ok(Digest::new(&part.evidence, |item| scores[item] / Self::STEP))
+        Ok(BinnedEvidence::new(&part.evidence, |item| scores[item] / Self::STEP))
     }
 }

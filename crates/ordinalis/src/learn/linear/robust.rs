@@ -10,8 +10,8 @@ use serde::{Deserialize, Serialize};
 
 use super::uncertainty::{Covariance, Uncertainty};
 use super::variant::{Groups, Problem};
+use crate::base::{Error, Result};
 use crate::data::MISSING;
-use crate::error::{Error, Result};
 use crate::num::{Matrix, Product, Symmetric, add_scaled, add_to, reduce_chunks};
 
 /// What a model's standard errors take to be independent.

@@ -4,14 +4,13 @@ use std::borrow::Cow;
 
 use serde::{Deserialize, Serialize};
 
-use super::plan::Plan;
+use super::plan::TermPlan;
 use super::{LinearSettings, MissingCells, Penalty};
-use crate::data::{Feature, Features, MISSING};
-use crate::error::{Error, Result};
+use crate::base::{Error, Notice, Result, counted, listed};
+use crate::data::MISSING;
 use crate::evidence::Evidence;
-use crate::learn::Task;
-use crate::learn::encoding::Encoding;
-use crate::message::{Notice, counted, listed};
+use crate::features::{Encoding, Feature, Features};
+use crate::solve::Task;
 
 /// How much evidence a fit used. Two fits can be compared only if these are equal.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -24,7 +23,7 @@ pub(super) struct Sample {
     checksum: f64,
 }
 
-/// Some evidence, and how many rows it is about: an outline has far fewer than it stands for.
+/// Some evidence, and how many rows it is about: an aggregate has far fewer than it stands for.
 #[derive(Clone, Copy)]
 pub(super) struct Extent<'a> {
     pub(super) evidence: &'a Evidence,
@@ -79,7 +78,7 @@ impl Sample {
 /// The evidence that a fit uses. `terms` has the features of the plan, and `table` the table's own.
 pub(super) fn usable<'e>(
     settings: &LinearSettings,
-    plan: &Plan,
+    plan: &TermPlan,
     (table, terms): (&Task, &Task<'e>),
     encoding: &Encoding,
     notices: &mut Vec<Notice>,

@@ -6,11 +6,11 @@ use serde_json::Value;
 use super::LinearFit;
 use super::formula::Formula;
 use super::variant::MAX_QUADRATURE;
-use crate::error::{Result, ensure_setting};
+use crate::base::{Notice, Result, ensure_setting};
 use crate::evidence::{Family, Link, VoteSettings};
-use crate::learn::encoding::Levels;
-use crate::learn::{Learn, Task};
-use crate::message::Notice;
+use crate::features::Levels;
+use crate::learn::Learn;
+use crate::solve::Task;
 
 /// The settings of the `linear` model.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -4,22 +4,18 @@ use super::Penalty;
 use super::objective::{RowLoss, RowSum};
 use super::penalised::Penalised;
 use super::remote::{Form, RemoteLoss};
-use crate::data::Features;
-use crate::error::Result;
+use crate::base::{Progress, Result};
 use crate::evidence::{Cumulative, Evidence, Likelihood, Parameters, VoteModel, VoteSettings};
-use crate::learn::design::Design;
-use crate::learn::encoding::Encoding;
+use crate::features::{Design, Encoding, Features};
 use crate::num::newton::{Outcome, Search, Stop};
-use crate::num::spread_evenly;
-use crate::num::{Symmetric, dot};
-use crate::progress::Progress;
+use crate::num::{Symmetric, dot, spread_evenly};
 use crate::remote::Remote;
 
 /// Where the rows of a fit are.
 #[derive(Clone, Copy)]
 pub(crate) enum Source<'a> {
     Here(&'a Features<'a>),
-    /// The evidence at hand is then only the rows' outline.
+    /// The evidence at hand is then only the rows' aggregate.
     There(&'a Remote<'a>),
 }
 

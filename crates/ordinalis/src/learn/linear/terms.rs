@@ -1,14 +1,12 @@
 //! The numeric terms of a plan's features, sorted by where in the model they go.
 
 use super::LinearSettings;
-use super::plan::Plan;
+use super::plan::TermPlan;
 use super::variant::Shape;
-use crate::data::Feature;
-use crate::error::{Error, Result};
+use crate::base::{Error, Notice, Result, listed};
 use crate::evidence::Likelihood;
-use crate::learn::Task;
-use crate::learn::encoding::{Encoding, Levels, Part, Term};
-use crate::message::{Notice, listed};
+use crate::features::{Encoding, Feature, Levels, Part, Term};
+use crate::solve::Task;
 
 pub(super) struct Terms {
     pub(super) score: Encoding,
@@ -20,7 +18,7 @@ impl Terms {
     /// `all` is the encoding of every feature.
     pub(super) fn new(
         mut all: Encoding,
-        plan: &Plan,
+        plan: &TermPlan,
         task: &Task,
         notices: &mut Vec<Notice>,
     ) -> Result<Self> {
@@ -55,7 +53,7 @@ impl Terms {
     pub(super) fn into_shape(
         mut self,
         settings: &LinearSettings,
-        plan: &Plan,
+        plan: &TermPlan,
         likelihood: &Likelihood,
     ) -> Shape {
         let cuts = likelihood.threshold_count();
@@ -83,7 +81,7 @@ impl Terms {
 }
 
 /// Notices on the features that are constant or have missing cells.
-fn describe(encoding: &Encoding, plan: &Plan, task: &Task) -> impl Iterator<Item = Notice> {
+fn describe(encoding: &Encoding, plan: &TermPlan, task: &Task) -> impl Iterator<Item = Notice> {
     let mut varies = vec![false; task.schema.fields.len()];
     encoding.terms.iter().for_each(|term| varies[term.feature] = true);
     let name = |feature: usize| &task.schema.fields[feature].name;

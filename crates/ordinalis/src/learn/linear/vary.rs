@@ -7,9 +7,8 @@ use super::solve::leading;
 use super::uncertainty::Uncertainty;
 use super::variant::{MAX_PARAMETERS, Shape};
 use super::{Penalty, plain};
-use crate::error::{Error, Result};
+use crate::base::{Error, Notice, Result};
 use crate::evidence::Family;
-use crate::message::Notice;
 use crate::num::newton::Outcome;
 
 impl Fitter<'_> {

@@ -5,8 +5,9 @@ use super::estimates::{Estimate, Kind};
 use super::fitted::Ending;
 use super::inference::ChiSquaredTest;
 use super::model::DenseModel;
-use crate::data::{Scale, Schema, Table};
-use crate::error::{Error, Result};
+use crate::base::{Error, Result};
+use crate::data::{Scale, Table};
+use crate::features::Schema;
 use crate::learn::latent::Layout;
 
 /// The estimates of `P(grade <= k) = F(threshold_k - coefficients · features)`, or of a relative.

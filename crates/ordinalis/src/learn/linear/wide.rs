@@ -6,16 +6,15 @@ use serde::{Deserialize, Serialize};
 
 use super::fitted::Ending;
 use super::{LinearSettings, Penalty};
-use crate::data::{Features, Scale, Schema};
-use crate::error::{Error, Result, ensure_intact};
+use crate::base::{Error, Notice, Progress, Result, Section, counted, ensure_intact};
+use crate::data::Scale;
 use crate::evidence::{Cumulative, VoteModel};
+use crate::features::{Features, Schema};
+use crate::learn::Predict;
 use crate::learn::latent::{Latent, LatentSettings, Layout};
-use crate::learn::weighted_sum::Estimates;
-use crate::learn::{Forecast, Predict, Task};
-use crate::message::{Notice, counted};
-use crate::model::Section;
 use crate::num::add_to;
-use crate::progress::Progress;
+use crate::predict::{Estimates, Forecast};
+use crate::solve::Task;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct WideModel {

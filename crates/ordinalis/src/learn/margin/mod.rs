@@ -9,9 +9,9 @@ use serde::{Deserialize, Serialize};
 
 pub(crate) use model::MarginModel;
 
-use super::{Learn, Task};
-use crate::error::{Result, ensure_setting};
-use crate::message::Notice;
+use super::Learn;
+use crate::base::{Notice, Result, ensure_setting};
+use crate::solve::Task;
 
 /// The settings of the `margin` model.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -6,15 +6,12 @@ use serde::{Deserialize, Serialize};
 
 use super::MarginSettings;
 use super::solve::{Solution, solve};
-use crate::data::{Features, Scale, Schema};
-use crate::error::{Result, ensure_intact};
-use crate::learn::calibrate::Calibration;
-use crate::learn::graded_rows::GradedRows;
-use crate::learn::weighted_sum::{Estimates, WeightedSum};
-use crate::learn::{Forecast, Predict, Task};
-use crate::message::Notice;
-use crate::model::Section;
-use crate::progress::Progress;
+use crate::base::{Notice, Progress, Result, Section, ensure_intact};
+use crate::data::Scale;
+use crate::features::{Features, Schema};
+use crate::learn::Predict;
+use crate::predict::{Calibration, Estimates, Forecast, WeightedSum};
+use crate::solve::{GradedRows, Task};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct MarginModel {

@@ -3,12 +3,12 @@
 use std::ops::Range;
 
 use super::{MarginLoss, MarginSettings};
-use crate::error::Result;
+use crate::base::Result;
 use crate::evidence::Observed;
-use crate::learn::design::Design;
-use crate::learn::graded_rows::{GradedRows, add_curvature};
+use crate::features::Design;
 use crate::num::newton::{Curve, Objective};
 use crate::num::{Matrix, add_scaled, dot, exp, ln, sum};
+use crate::solve::{GradedRows, add_curvature};
 
 /// A hinge's curvature can vanish at a threshold that no item is near, and Newton divides by it.
 const LEAST_CURVATURE: f64 = 1e-9;

@@ -2,11 +2,10 @@
 
 use super::objective::{MarginObjective, SoftHinge};
 use super::{MarginSettings, Surrogate};
-use crate::error::Result;
-use crate::learn::graded_rows::GradedRows;
+use crate::base::{Progress, Result};
 use crate::num::newton::{Outcome, Search, Stop};
 use crate::num::{logit, rising_pools};
-use crate::progress::Progress;
+use crate::solve::GradedRows;
 
 const STOP: Stop = Stop { gain: 1e-9, steps: 200 };
 /// The hinge is reached in steps, each a good start for the next. The last is within 0.0007 of it at

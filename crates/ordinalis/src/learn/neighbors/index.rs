@@ -8,9 +8,8 @@ use super::NeighborsSettings;
 use super::couples::{Centre, Couples};
 use super::nearest::{GROUP, Points};
 use super::stored::{Stored, StoredGrade};
-use crate::error::Result;
+use crate::base::{Progress, Result};
 use crate::num::Matrix;
-use crate::progress::Progress;
 
 /// The most entries that the graded items' lists of nearest voted items hold at a time: 128 MB.
 const LIST_BUDGET: usize = 1 << 25;
@@ -50,7 +49,7 @@ impl Index {
         Self { graded: points(&stored.graded_points, stored.grades.len()), couples }
     }
 
-    pub(super) fn judge(
+    pub(super) fn estimate(
         &self,
         queries: &[Query],
         given: &[Vec<StoredGrade>],

@@ -8,15 +8,13 @@ use serde::{Deserialize, Serialize};
 use super::NeighborsSettings;
 use super::index::{Index, Query};
 use super::stored::Stored;
-use crate::data::{Features, Scale, Schema};
-use crate::error::{Result, ensure_intact};
+use crate::base::{Progress, Result, Section, ensure_intact};
+use crate::data::Scale;
 use crate::evidence::Observed;
-use crate::learn::calibrate::Calibration;
-use crate::learn::design::Design;
-use crate::learn::encoding::{Encoding, Levels};
-use crate::learn::{Forecast, Learn, Predict, Task};
-use crate::model::Section;
-use crate::progress::Progress;
+use crate::features::{Design, Encoding, Features, Levels, Schema};
+use crate::learn::{Learn, Predict};
+use crate::predict::{Calibration, Forecast};
+use crate::solve::Task;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct NeighborsModel {
@@ -56,7 +54,7 @@ impl NeighborsModel {
         };
         let queries: Vec<Query> = sample.iter().map(hold_out).collect();
         let verdicts =
-            index.judge(&queries, &stored.grades, settings, evidence.grades, task.progress)?;
+            index.estimate(&queries, &stored.grades, settings, evidence.grades, task.progress)?;
         let means: Vec<f64> = verdicts.iter().map(|verdict| verdict.mean).collect();
         let observed = sample.iter().zip(0..).flat_map(|(&at, item)| {
             by_item[at as usize].iter().map(move |one| Observed { item, ..*one })
@@ -87,7 +85,7 @@ impl Predict for NeighborsModel {
         let queries: Vec<Query> = (0..features.rows).map(query).collect();
         let grades = self.calibration.cumulative.grades;
         let verdicts =
-            index.judge(&queries, &self.stored.grades, &self.settings, grades, progress)?;
+            index.estimate(&queries, &self.stored.grades, &self.settings, grades, progress)?;
         let latent =
             self.calibration.forecast(verdicts.iter().map(|verdict| verdict.mean).collect());
         let medians = verdicts.iter().map(|verdict| verdict.median).collect();

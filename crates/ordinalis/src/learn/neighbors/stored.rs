@@ -2,9 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::error::{Result, ensure_intact};
+use crate::base::{Result, ensure_intact};
 use crate::evidence::{Evidence, Observed};
-use crate::learn::design::Design;
+use crate::features::Design;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct Stored {

@@ -6,11 +6,10 @@ use rand_chacha::ChaCha8Rng;
 use rayon::prelude::*;
 
 use super::network::{Network, Pass};
-use super::settings::Plan;
-use crate::error::Result;
-use crate::learn::design::Design;
+use super::settings::NetPlan;
+use crate::base::{Progress, Result};
+use crate::features::Design;
 use crate::num::{add_to, vectorized};
-use crate::progress::Progress;
 
 /// The rows of a batch that one thread takes.
 const SHARE: usize = 256;
@@ -29,7 +28,7 @@ pub(super) trait Examples: Sync {
 }
 
 pub(super) struct Adam<'a> {
-    plan: &'a Plan,
+    plan: &'a NetPlan,
     design: &'a Design<'a>,
     random: ChaCha8Rng,
     order: Vec<u32>,
@@ -45,7 +44,7 @@ pub(super) struct Adam<'a> {
 impl<'a> Adam<'a> {
     /// Trains on the examples in `order`. Each `stream` has random choices of its own.
     pub(super) fn new(
-        plan: &'a Plan,
+        plan: &'a NetPlan,
         design: &'a Design<'a>,
         order: Vec<u32>,
         stream: usize,

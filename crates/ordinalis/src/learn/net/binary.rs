@@ -7,16 +7,15 @@ use super::adam::{Adam, Examples};
 use super::model::{NetModel, Output};
 use super::network::{Network, Pass};
 use super::outputs::add_outputs;
-use super::settings::Plan;
+use super::settings::NetPlan;
 use super::{Head, NetSettings};
-use crate::error::Result;
+use crate::base::{Progress, Result};
 use crate::evidence::Observed;
-use crate::learn::design::Design;
-use crate::learn::folds::Folds;
-use crate::learn::stopping::Trainee;
-use crate::learn::{Forecast, Task};
+use crate::features::Design;
 use crate::num::{logistic, logit};
-use crate::progress::Progress;
+use crate::predict::Forecast;
+use crate::resample::{Folds, Trainee};
+use crate::solve::Task;
 
 pub(super) fn fit(settings: &NetSettings, task: &Task) -> Result<NetModel> {
     let plan = settings.plan(task)?;
@@ -147,7 +146,7 @@ struct Fit<'a> {
 
 impl<'a> Fit<'a> {
     fn new(
-        plan: &'a Plan,
+        plan: &'a NetPlan,
         design: &'a Design,
         questions: Questions<'a>,
         fold: usize,

@@ -10,16 +10,12 @@ use super::adam::{Adam, Examples};
 use super::model::{NetModel, Output};
 use super::network::Network;
 use super::outputs::add_scores;
-use super::settings::Plan;
-use crate::error::Result;
+use super::settings::NetPlan;
+use crate::base::{Notice, Progress, Result};
 use crate::evidence::{Evidence, Likelihood};
-use crate::learn::descent::Descent;
-use crate::learn::design::Design;
-use crate::learn::held_out::{HeldOut, Tested};
-use crate::learn::stopping::Trainee;
-use crate::learn::{Task, crossfit};
-use crate::message::Notice;
-use crate::progress::Progress;
+use crate::features::Design;
+use crate::resample::{Descent, HeldOut, Tested, Trainee, cross_fit};
+use crate::solve::Task;
 
 pub(super) fn on_every_row(
     settings: &NetSettings,
@@ -54,7 +50,7 @@ pub(in crate::learn) fn on_folds(
         evidence.iter().map(|one| Likelihood::new(one, settings.votes())).collect();
     let fit = |fold: usize| Fit::new(&plan, &design, &evidence[fold], &likelihoods[fold], fold);
     let mut fits: Vec<_> = (0..evidence.len()).map(fit).collect();
-    let crossed = crossfit::train(&mut fits, held, plan.schedule, task.progress)?;
+    let crossed = cross_fit(&mut fits, held, plan.schedule, task.progress)?;
     let weighted = |(fit, &weight): (Fit, &f64)| scaled(fit.kept, weight);
     let networks = fits.into_iter().zip(&crossed.weights).map(weighted).collect();
     let output = Output::Cumulative { offset: crossed.offset, link: crossed.link };
@@ -79,7 +75,7 @@ struct Fit<'a> {
 
 impl<'a> Fit<'a> {
     fn new(
-        plan: &'a Plan,
+        plan: &'a NetPlan,
         design: &'a Design,
         evidence: &Evidence,
         likelihood: &'a Likelihood,

@@ -7,15 +7,11 @@ use serde::{Deserialize, Serialize};
 use super::network::Network;
 use super::outputs::add_scores;
 use super::{Head, binary};
-use crate::data::{Features, Scale, Schema};
-use crate::error::{Result, ensure_intact};
-use crate::learn::design::Design;
-use crate::learn::encoding::Encoding;
-use crate::learn::link::{LinkSummary, ScoreLink};
-use crate::learn::{Forecast, Predict};
-use crate::message::counted;
-use crate::model::Section;
-use crate::progress::Progress;
+use crate::base::{Progress, Result, Section, counted, ensure_intact};
+use crate::data::Scale;
+use crate::features::{Design, Encoding, Features, Schema};
+use crate::learn::Predict;
+use crate::predict::{Forecast, LinkSummary, ScoreLink};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct NetModel {

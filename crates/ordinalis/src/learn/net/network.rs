@@ -4,7 +4,7 @@ use rand::RngExt;
 use rand_chacha::ChaCha8Rng;
 use serde::{Deserialize, Serialize};
 
-use crate::learn::design::Design;
+use crate::features::Design;
 use crate::num::{Matrix, Product, add_to, vectorized};
 
 /// Dense layers, with a smooth rectifier between each and the next.

@@ -3,9 +3,8 @@
 use rayon::prelude::*;
 
 use super::network::{Network, Pass};
-use crate::error::Result;
-use crate::learn::design::Design;
-use crate::progress::Progress;
+use crate::base::{Progress, Result};
+use crate::features::Design;
 
 /// Sums, over networks of one shape, what `add(outputs, results)` adds to each row's results.
 pub(super) fn add_outputs(

@@ -3,13 +3,12 @@
 use serde::{Deserialize, Serialize};
 
 use super::{NetModel, binary, cumulative};
-use crate::error::{Error, Result, ensure_setting};
+use crate::base::{Error, Notice, Result, ensure_setting};
 use crate::evidence::VoteSettings;
-use crate::learn::encoding::{Encoding, Levels};
-use crate::learn::held_out::fit_on_folds;
-use crate::learn::stopping::Schedule;
-use crate::learn::{Learn, Task};
-use crate::message::Notice;
+use crate::features::{Encoding, Levels};
+use crate::learn::{Learn, fit_on_folds};
+use crate::resample::Schedule;
+use crate::solve::Task;
 
 const MAX_LAYERS: usize = 16;
 const MAX_UNITS: usize = 4096;
@@ -69,7 +68,7 @@ impl Default for NetSettings {
 }
 
 /// The settings of one fit, with nothing left open.
-pub(super) struct Plan {
+pub(super) struct NetPlan {
     pub(super) encoding: Encoding,
     /// The inputs, each hidden layer and the outputs.
     pub(super) widths: Vec<usize>,
@@ -85,13 +84,13 @@ impl NetSettings {
         VoteSettings { sharpness: self.sharpness, lapse: self.lapse }
     }
 
-    pub(super) fn plan(&self, task: &Task) -> Result<Plan> {
+    pub(super) fn plan(&self, task: &Task) -> Result<NetPlan> {
         let encoding =
             Encoding::new(task.features, task.schema, &task.evidence.item_weights(), Levels::All)?;
         let outputs = if self.head == Head::Cumulative { 1 } else { task.evidence.grades - 1 };
         let rows = task.features.rows;
         let limit = self.epochs.unwrap_or(if self.early_stopping { 300 } else { 30 });
-        Ok(Plan {
+        Ok(NetPlan {
             widths: [&[encoding.terms.len()], &self.hidden[..], &[outputs]].concat(),
             encoding,
             schedule: Schedule { name: "epochs", limit, stride: 1, patience: 8 },

@@ -4,9 +4,8 @@ use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
 use super::network::{Network, Pass};
-use crate::data::{Feature, Features, Numbers};
-use crate::learn::design::Design;
-use crate::learn::encoding::{Encoding, Part, Term};
+use crate::data::Numbers;
+use crate::features::{Design, Encoding, Feature, Features, Part, Term};
 
 #[test]
 fn the_gradient_is_the_slope_of_the_loss() {

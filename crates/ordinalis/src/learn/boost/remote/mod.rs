@@ -1,25 +1,21 @@
-//! Boosting on a cluster. Each partition keeps a binned [`Piece`] of the rows, and the driver grows the
+//! Boosting on a cluster. Each partition keeps a binned [`Shard`] of the rows, and the driver grows the
 //! trees of all folds side by side, a level in each round trip.
 
-mod orders;
-mod piece;
-mod team;
+mod driver;
+mod messages;
+mod shard;
 
-pub use piece::Piece;
+pub use shard::Shard;
 
-use orders::{Recipe, Wanted};
-use team::Team;
+use driver::Driver;
+use messages::{Binning, Query};
 
 use super::sequence::Setup;
 use super::{BoostModel, BoostSettings, Spreads};
-use crate::error::Result;
+use crate::base::{Notice, Result};
 use crate::evidence::{Likelihood, Tally};
-use crate::learn::crossfit::Crossed;
-use crate::learn::descent::Descent;
-use crate::learn::folds::Deal;
-use crate::learn::judge::Judge;
-use crate::message::Notice;
 use crate::remote::Remote;
+use crate::resample::{Crossed, Descent, FoldCounts, Validation};
 
 /// A histogram sums in 2^30 steps, so more rows in one tree would leave each too few.
 const MAX_ROWS_PER_TREE: f64 = (1 << 26) as f64;
@@ -38,18 +34,18 @@ impl BoostSettings {
             .flat_map(|(feature, spread)| spread.columns(feature, self.max_bins));
         let mut setup = Setup::new(self, remote.schema(), remote.known, columns.collect())?;
         setup.plan.subsample = setup.plan.subsample.min(MAX_ROWS_PER_TREE / remote.known as f64);
-        let deal = self
+        let counts = self
             .early_stopping
-            .then(|| Deal::for_stopping(&Tally { items: remote.known, ..remote.tally }));
-        remote.keep(&Recipe {
+            .then(|| FoldCounts::for_stopping(&Tally { items: remote.known, ..remote.tally }));
+        remote.keep(&Binning {
             columns: setup.columns.clone(),
-            deal,
+            counts,
             key: (seed ^ seed >> 32) as u32,
         })?;
-        let team = Team::new(remote, &setup, seed, deal.map_or(1, |deal| deal.count))?;
-        let model = match deal {
-            Some(_) => on_folds(team, notices)?,
-            None => Some(on_every_row(team, notices)?),
+        let driver = Driver::new(remote, &setup, seed, counts.map_or(1, |counts| counts.count))?;
+        let model = match counts {
+            Some(_) => on_folds(driver, notices)?,
+            None => Some(on_every_row(driver, notices)?),
         };
         match model {
             Some(model) => with_leaf_rows(model, remote),
@@ -58,40 +54,41 @@ impl BoostSettings {
     }
 }
 
-fn on_every_row(mut team: Team, notices: &mut Vec<Notice>) -> Result<BoostModel> {
-    let (setup, progress) = (team.setup, team.remote.progress);
-    setup.schedule().run_to_limit(&mut team, progress)?;
-    let (outline, member) = (team.outlines()?.remove(0), team.members.remove(0));
-    notices.extend(outline.reversal());
-    let likelihood = Likelihood::new(&outline.evidence, setup.settings.votes());
-    let descent = Descent::at(&likelihood, outline.scores, member.parameters);
-    let (stretch, link) = descent.finish(&outline.evidence, setup.settings.votes(), progress)?;
-    Ok(setup.model([(member.sequence, stretch)], link))
+fn on_every_row(mut driver: Driver, notices: &mut Vec<Notice>) -> Result<BoostModel> {
+    let (setup, progress) = (driver.setup, driver.remote.progress);
+    setup.schedule().run_to_limit(&mut driver, progress)?;
+    let (aggregate, state) = (driver.aggregates()?.remove(0), driver.states.remove(0));
+    notices.extend(aggregate.reversal());
+    let likelihood = Likelihood::new(&aggregate.evidence, setup.settings.votes());
+    let descent = Descent::at(&likelihood, aggregate.scores, state.parameters);
+    let (stretch, link) = descent.finish(&aggregate.evidence, setup.settings.votes(), progress)?;
+    Ok(setup.model([(state.sequence, stretch)], link))
 }
 
 /// `None` if the votes are noise, so that the grades must be fitted alone.
-fn on_folds(team: Team, notices: &mut Vec<Notice>) -> Result<Option<BoostModel>> {
-    let (setup, remote, mut teams) = (team.setup, team.remote, [team]);
+fn on_folds(driver: Driver, notices: &mut Vec<Notice>) -> Result<Option<BoostModel>> {
+    let (setup, remote, mut drivers) = (driver.setup, driver.remote, [driver]);
     let mut trial = None;
-    let (stopped, (pooled, judge, reversal)) =
-        setup.schedule().run(&mut teams, remote.progress, |teams| {
-            let (pooled, outline) = teams[0].pool()?;
-            let reversal = outline.reversal();
-            let judge = Judge { evidence: outline.evidence, votes: setup.settings.votes() };
-            let next = judge.try_scores(&pooled.held_out, trial.as_ref(), remote.progress)?;
-            Ok((trial.insert(next).loss(), (pooled, judge, reversal)))
+    let (stopped, (pooled, validation, reversal)) =
+        setup.schedule().run(&mut drivers, remote.progress, |drivers| {
+            let (pooled, aggregate) = drivers[0].pool()?;
+            let reversal = aggregate.reversal();
+            let validation =
+                Validation { evidence: aggregate.evidence, votes: setup.settings.votes() };
+            let next = validation.try_scores(&pooled.held_out, trial.as_ref(), remote.progress)?;
+            Ok((trial.insert(next).loss(), (pooled, validation, reversal)))
         })?;
-    let crossed = Crossed::new(pooled, &judge, stopped, remote.progress)?;
-    if let Some(warning) = judge.noisy_votes(&remote.outline, &crossed.held_out) {
+    let crossed = Crossed::new(pooled, &validation, stopped, remote.progress)?;
+    if let Some(warning) = validation.noisy_votes(&remote.aggregate, &crossed.held_out) {
         notices.push(warning);
-        if remote.outline.has_grades() {
+        if remote.aggregate.has_grades() {
             return Ok(None);
         }
     }
     notices.extend(reversal);
-    let [team] = teams;
+    let [driver] = drivers;
     Ok(Some(setup.crossed_model(
-        team.members.into_iter().map(|member| member.sequence),
+        driver.states.into_iter().map(|state| state.sequence),
         &crossed,
         notices,
     )))
@@ -99,7 +96,7 @@ fn on_folds(team: Team, notices: &mut Vec<Notice>) -> Result<Option<BoostModel>>
 
 /// Counts the rows of each leaf, which explanations of the model need.
 fn with_leaf_rows(mut model: BoostModel, remote: &Remote) -> Result<BoostModel> {
-    let report = Wanted::LeafRows(model.trees.clone()).send(remote, Vec::new())?;
+    let report = Query::LeafRows(model.trees.clone()).send(remote, Vec::new())?;
     for (tree, counts) in model.trees.iter_mut().zip(report.leaf_rows) {
         tree.rows = counts.into_iter().map(|count| count.max(1) as u32).collect();
     }

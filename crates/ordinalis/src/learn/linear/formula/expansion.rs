@@ -9,9 +9,9 @@ use serde::{Deserialize, Serialize};
 use super::basis::Basis;
 use super::expression::Expression;
 use super::{Formula, Product, Reading, Variable};
-use crate::data::{Feature, FeatureKind, Features, Field, MISSING, Numbers, Schema};
-use crate::error::{Error, Result, ensure_intact};
-use crate::message::{listed, quoted};
+use crate::base::{Error, Result, ensure_intact, listed, quoted};
+use crate::data::{MISSING, Numbers};
+use crate::features::{Feature, FeatureKind, Features, Field, Schema};
 
 const MAX_COLUMNS: usize = 10_000;
 /// Unlike plain columns, interactions and transforms are held in memory.

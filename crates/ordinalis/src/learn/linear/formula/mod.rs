@@ -13,7 +13,7 @@ use std::collections::HashMap;
 pub(super) use expansion::Expansion;
 use expression::Expression;
 
-use crate::error::Result;
+use crate::base::Result;
 
 /// A term: the product of some variables, given by their rising indices.
 pub(super) type Product = Vec<usize>;

@@ -5,8 +5,7 @@ use std::collections::HashSet;
 use super::expression::{Expression, Function, Operation, Step};
 use super::tokens::{Token, Tokens};
 use super::{Formula, Product, Reading, Variable};
-use crate::error::{Error, Result};
-use crate::message::quoted;
+use crate::base::{Error, Result, quoted};
 
 const MAX_DEPTH: usize = 32;
 const MAX_TERMS: usize = 10_000;

@@ -2,8 +2,7 @@
 
 use std::ops::Range;
 
-use crate::error::{Error, Result};
-use crate::message::quoted;
+use crate::base::{Error, Result, quoted};
 
 const MAX_BYTES: usize = 100_000;
 const OPERATORS: &str = "~+-*/:^(),=|";

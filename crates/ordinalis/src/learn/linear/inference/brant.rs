@@ -2,20 +2,20 @@
 //! their slopes agree.
 
 use super::refits::wald;
-use super::{Examiner, TermTest};
+use super::{Inference, TermTest};
+use crate::base::Result;
 use crate::data::Span;
-use crate::error::Result;
 use crate::evidence::{Evidence, Likelihood, Observed, VoteSettings};
-use crate::learn::Task;
-use crate::learn::design::Design;
+use crate::features::Design;
 use crate::learn::linear::robust::{Errors, Squares};
 use crate::learn::linear::uncertainty::Uncertainty;
 use crate::learn::linear::variant::MAX_PARAMETERS;
 use crate::learn::linear::{Solver, Source};
 use crate::num::newton::Stop;
 use crate::num::{Matrix, Symmetric, logistic};
+use crate::solve::Task;
 
-impl Examiner<'_> {
+impl Inference<'_> {
     pub(super) fn brant(&self) -> Result<Vec<TermTest>> {
         let (point, uncertainty) = match self.binary_fits()? {
             Ok(found) => found,

@@ -2,9 +2,10 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::Examiner;
-use crate::data::{Feature, Features, Numbers, Span};
-use crate::error::Result;
+use super::Inference;
+use crate::base::Result;
+use crate::data::{Numbers, Span};
+use crate::features::{Feature, Features};
 use crate::learn::linear::uncertainty::sparse;
 use crate::learn::linear::variant::Rows;
 use crate::num::{Standard, add_scaled, add_to, reduce_chunks};
@@ -25,7 +26,7 @@ struct Used<'a> {
     weights: Vec<f64>,
 }
 
-impl Examiner<'_> {
+impl Inference<'_> {
     pub(super) fn effects(&self) -> Result<Vec<Effect>> {
         let (table, evidence) = (self.fitter.table, self.fitter.terms.evidence);
         let Some(covariance) =

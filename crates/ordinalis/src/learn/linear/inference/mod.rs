@@ -18,8 +18,7 @@ use super::fit::Fitter;
 use super::model::DenseModel;
 use super::plan::Planned;
 use super::variant::MAX_PARAMETERS;
-use crate::error::{Error, Result};
-use crate::message::decimal;
+use crate::base::{Error, Result, decimal};
 use crate::num::chi_squared_above;
 
 /// The result of a test whose statistic is chi-squared if its hypothesis holds.
@@ -113,12 +112,12 @@ impl Findings {
     }
 }
 
-pub(super) struct Examiner<'a> {
+pub(super) struct Inference<'a> {
     pub(super) fitter: &'a Fitter<'a>,
     pub(super) model: &'a DenseModel,
 }
 
-impl Examiner<'_> {
+impl Inference<'_> {
     pub(super) fn findings(&self) -> Result<Findings> {
         let mut findings = Findings {
             untested: self.obstacle().or_else(|| self.excuse()).map(str::to_owned),

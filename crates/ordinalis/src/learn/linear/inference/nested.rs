@@ -1,8 +1,8 @@
 //! The likelihood-ratio test between two fitted models.
 
 use super::ChiSquaredTest;
-use crate::data::Schema;
-use crate::error::{Error, Result};
+use crate::base::{Error, Result};
+use crate::features::Schema;
 use crate::learn::linear::model::DenseModel;
 use crate::learn::linear::robust::Errors;
 use crate::num::chi_squared_above;

@@ -3,15 +3,15 @@
 //! Tilting the loss by a multiple of the coefficient moves its minimum along the profile, so each end
 //! is a search for one multiple.
 
-use super::Examiner;
-use crate::error::{Error, Result};
+use super::Inference;
+use crate::base::{Error, Result};
 use crate::learn::linear::estimates::{Estimate, Kind};
 use crate::learn::linear::robust::Errors;
 use crate::learn::linear::variant::along;
 use crate::num::newton::Outcome;
 use crate::num::normal_reach;
 
-impl Examiner<'_> {
+impl Inference<'_> {
     pub(super) fn profile(&self) -> Result<Vec<[Option<f64>; 2]>> {
         if self.model.errors != Errors::Model {
             return Err(Error::setting(

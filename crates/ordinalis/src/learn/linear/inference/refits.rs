@@ -3,15 +3,15 @@
 //! They are likelihood-ratio tests. Those trust the likelihood, so beside robust standard errors
 //! they are Wald's instead.
 
-use super::{ChiSquaredTest, Examiner, TermTest, Verdict};
-use crate::error::Result;
+use super::{ChiSquaredTest, Inference, TermTest, Verdict};
+use crate::base::Result;
 use crate::learn::linear::plan::Planned;
 use crate::learn::linear::robust::Errors;
 use crate::learn::linear::uncertainty::Uncertainty;
 use crate::learn::linear::variant::{Direction, MAX_PARAMETERS, Shape};
 use crate::num::newton::Outcome;
 
-impl Examiner<'_> {
+impl Inference<'_> {
     pub(super) fn test_terms(&self) -> Result<Vec<TermTest>> {
         let test = |planned| Ok(TermTest::new(Some(planned), self.without(planned)?));
         self.fitter.plan.terms.iter().map(test).collect()

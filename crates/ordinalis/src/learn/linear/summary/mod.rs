@@ -9,8 +9,9 @@ use super::fitted::Ending;
 use super::inference::TermTest;
 use super::model::DenseModel;
 use super::robust::Errors;
-use crate::data::{Scale, Schema};
+use crate::data::Scale;
 use crate::evidence::{Family, Link, VoteModel};
+use crate::features::Schema;
 use crate::num::{normal_reach, normal_two_sided};
 
 #[derive(Serialize)]

@@ -3,10 +3,9 @@
 use std::fmt::{self, Display, Formatter};
 
 use super::{LinearSummary, RandomIntercept, Row};
+use crate::base::{counted, decimal, printable, quoted, text_table};
 use crate::learn::linear::inference::TermTest;
 use crate::learn::linear::robust::Errors;
-use crate::message::{counted, decimal, printable, quoted};
-use crate::model::text_table;
 
 impl Display for LinearSummary<'_> {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {

@@ -8,14 +8,13 @@ use super::groups::{Groups, Mode};
 use super::subspace::Restricted;
 use super::sums::Sums;
 use super::{Direction, Rows, Shape};
-use crate::data::Features;
-use crate::error::Result;
+use crate::base::{Progress, Result};
 use crate::evidence::{Evidence, Likelihood, VoteModel};
+use crate::features::Features;
 use crate::learn::linear::objective::RowLoss;
 use crate::learn::linear::remote::{Form, RemoteLoss};
 use crate::num::newton::{Curve, Objective, Outcome, Search, Stop};
 use crate::num::{Symmetric, dot, reduce_chunks, vectorized};
-use crate::progress::Progress;
 use crate::remote::Remote;
 
 /// A shape with its data.
@@ -29,7 +28,7 @@ pub(crate) struct Problem<'a> {
     /// Each parameter adds `ridge * value^2 / 2 + tilt * value` to the loss.
     pub(crate) ridge: Vec<f64>,
     pub(crate) tilt: Vec<f64>,
-    /// Where the rows are, if those here are only their outline.
+    /// Where the rows are, if those here are only their aggregate.
     pub(crate) remote: Option<&'a Remote<'a>>,
     pub(crate) progress: &'a Progress,
 }

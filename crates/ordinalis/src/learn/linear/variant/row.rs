@@ -2,9 +2,9 @@
 
 use super::sums::Sums;
 use super::{Shape, is_centred};
-use crate::data::{Features, Span};
+use crate::data::Span;
 use crate::evidence::GradeLoss;
-use crate::learn::design::Design;
+use crate::features::{Design, Features};
 use crate::num::{Matrix, add_scaled, dot};
 
 /// Some features seen through a shape.

@@ -6,8 +6,8 @@ use serde::{Deserialize, Serialize};
 
 use super::Direction;
 use crate::evidence::{Family, Link};
+use crate::features::{Encoding, Term};
 use crate::learn::Spacing;
-use crate::learn::encoding::{Encoding, Term};
 
 /// The most parameters of a model whose Hessian is held whole, several times on each thread.
 pub(crate) const MAX_PARAMETERS: usize = 2_000;

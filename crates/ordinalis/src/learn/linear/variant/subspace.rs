@@ -1,6 +1,6 @@
 //! An objective that may move only in some directions from where it starts.
 
-use crate::error::Result;
+use crate::base::Result;
 use crate::num::Symmetric;
 use crate::num::newton::{Curve, Objective};
 

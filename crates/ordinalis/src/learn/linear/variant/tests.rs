@@ -3,12 +3,12 @@
 use approx::assert_relative_eq;
 
 use super::{Problem, Shape};
-use crate::data::{Feature, Features, Numbers, Span, Vote};
+use crate::base::Progress;
+use crate::data::{Numbers, Span, Vote};
 use crate::evidence::{Evidence, Family, Likelihood, Link, Observed, VoteSettings};
+use crate::features::{Encoding, Feature, Features, Part, Term};
 use crate::learn::Spacing;
-use crate::learn::encoding::{Encoding, Part, Term};
 use crate::num::newton::{Objective, Search};
-use crate::progress::Progress;
 
 const ITEMS: u32 = 24;
 

@@ -1,0 +1,65 @@
+//! Watching and stopping long work from another thread.
+
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex, PoisonError};
+
+use super::{Error, ErrorKind, Result};
+
+/// A handle on running work. Its clones share one state, so one thread can work while another
+/// polls [`stage`](Self::stage) or calls [`cancel`](Self::cancel).
+#[derive(Clone, Debug, Default)]
+pub struct Progress {
+    cancelled: Arc<AtomicBool>,
+    stage: Arc<Mutex<Option<Stage>>>,
+}
+
+/// How far the work has come.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Stage {
+    /// What is being counted, such as "trees".
+    pub name: &'static str,
+    /// How many are finished.
+    pub done: usize,
+    /// How many there will be, if that is known.
+    pub total: Option<usize>,
+}
+
+impl Progress {
+    /// Asks the work to stop soon, with an error of kind [`ErrorKind::Cancelled`].
+    pub fn cancel(&self) {
+        self.cancelled.store(true, Ordering::Relaxed);
+    }
+
+    /// The latest report, once there is one.
+    pub fn stage(&self) -> Option<Stage> {
+        *self.stage.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Starts counting something new.
+    pub(crate) fn begin(&self, name: &'static str, total: Option<usize>) {
+        *self.stage.lock().unwrap_or_else(PoisonError::into_inner) =
+            Some(Stage { name, done: 0, total });
+    }
+
+    /// Counts finished steps, and fails if the work was cancelled.
+    pub(crate) fn advance(&self, steps: usize) -> Result<()> {
+        if let Some(stage) = self.stage.lock().unwrap_or_else(PoisonError::into_inner).as_mut() {
+            stage.done += steps;
+        }
+        self.check()
+    }
+
+    /// Fails if the work was cancelled.
+    pub(crate) fn check(&self) -> Result<()> {
+        if self.cancelled.load(Ordering::Relaxed) {
+            return Err(Error::new(ErrorKind::Cancelled, "the work was cancelled"));
+        }
+        Ok(())
+    }
+
+    /// A handle for work inside this work: it is cancelled with it, but reports to nobody.
+    pub(crate) fn nested(&self) -> Self {
+        Self { cancelled: Arc::clone(&self.cancelled), stage: Arc::default() }
+    }
+}

@@ -1,0 +1,276 @@
+//! Which columns a model reads, and how it turns them into features.
+
+use std::borrow::Cow;
+use std::collections::HashMap;
+
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+
+use super::{Feature, Features, Vocabulary};
+use crate::base::{Error, Notice, Result, listed, quoted};
+use crate::data::{Cells, label_number, number_label};
+use crate::data::{Column, MISSING, Numbers, Table};
+
+/// How a model reads one column.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum FeatureKind {
+    /// As numbers.
+    Number,
+    /// As unordered categories.
+    Category,
+    /// As free text.
+    Text,
+    /// As the rows of a sparse matrix.
+    Sparse,
+}
+
+/// The features of a model, saved with it so that new tables are read as the first one was.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(transparent)]
+pub(crate) struct Schema {
+    pub(crate) fields: Vec<Field>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Field {
+    pub(crate) name: String,
+    pub(crate) kind: FeatureKind,
+    /// The categories in sorted order; a cell's code is its index here.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) levels: Vec<String>,
+    /// The terms of free text.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) vocabulary: Option<Vocabulary>,
+    /// The number of columns of a sparse matrix.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) width: Option<usize>,
+    /// Whether these are the groups of a random intercept, which new items may lack or add to.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) is_group: bool,
+}
+
+impl Schema {
+    /// Makes a feature of every column. Text is categorical unless it is named in `text`, and so are
+    /// the numbers in `categorical`.
+    pub(crate) fn infer(table: &Table, categorical: &[String], text: &[String]) -> Result<Self> {
+        table.select(categorical.iter().chain(text).map(String::as_str))?;
+        if let Some(both) = text.iter().find(|name| categorical.contains(name)) {
+            let fault = format!("column {} cannot be both text and categorical", quoted(both));
+            return Err(Error::setting(fault));
+        }
+        let field = |column: &Column| {
+            let named_in = |names: &[String]| names.iter().any(|name| name == column.name());
+            let field = |kind| Field::new(column.name(), kind);
+            Ok(match &column.cells {
+                Cells::Sparse(rows) => {
+                    Field { width: Some(rows.width()), ..field(FeatureKind::Sparse) }
+                }
+                _ if named_in(text) => Field {
+                    vocabulary: Some(Vocabulary::of(&column.as_text())),
+                    ..field(FeatureKind::Text)
+                },
+                Cells::Numbers(_) if !named_in(categorical) => field(FeatureKind::Number),
+                _ => {
+                    let (levels, filled) = column.levels();
+                    Field::category(column.name(), levels, filled, named_in(categorical))
+                        .map_err(|error| table.origin().blame(error))?
+                }
+            })
+        };
+        Ok(Self { fields: table.columns().iter().map(field).collect::<Result<_>>()? })
+    }
+
+    /// About how many numeric columns the dense features make.
+    pub(crate) fn terms(&self) -> usize {
+        self.fields.iter().map(|field| field.levels.len().max(1)).sum()
+    }
+
+    /// The features of an empty table, if all are dense.
+    pub(crate) fn without_rows(&self) -> Features<'static> {
+        let feature = |field: &Field| match field.kind {
+            FeatureKind::Category => {
+                Feature::Category { codes: Vec::new(), levels: field.levels.len() }
+            }
+            _ => Feature::Number(Numbers::new(Vec::new())),
+        };
+        Features { rows: 0, columns: self.fields.iter().map(feature).collect(), matrix: None }
+    }
+
+    /// Finds each feature by name. A category that the schema lacks counts as missing, with a notice.
+    pub(crate) fn encode<'t>(
+        &self,
+        table: &'t Table,
+        notices: &mut Vec<Notice>,
+    ) -> Result<Features<'t>> {
+        let is_given = |field: &&Field| !field.is_group || table.column(&field.name).is_ok();
+        let mut found = table
+            .select(self.fields.iter().filter(is_given).map(|field| field.name.as_str()))?
+            .into_iter();
+        let mut unseen = Vec::new();
+        let mut columns = Vec::with_capacity(self.fields.len());
+        for field in &self.fields {
+            let Some(column) = is_given(&field).then(|| found.next()).flatten() else {
+                columns.push(Feature::Category {
+                    codes: vec![MISSING; table.rows()],
+                    levels: field.levels.len(),
+                });
+                continue;
+            };
+            columns.push(match field.kind {
+                FeatureKind::Number => Feature::Number(table.as_numbers(column)?),
+                FeatureKind::Category => field.encode_categories(column, &mut unseen)?,
+                FeatureKind::Text | FeatureKind::Sparse => {
+                    field.encode_sparse(column).map_err(|error| table.origin().blame(error))?
+                }
+            });
+        }
+        if !unseen.is_empty() {
+            notices.push(Notice::note(format!(
+                "categories not seen in training count as missing: {}",
+                unseen.join("; ")
+            )));
+        }
+        let as_given = self.fields.len() == table.columns().len()
+            && (self.fields.iter().zip(table.columns())).all(|(field, column)| {
+                field.name == column.name() && field.kind == FeatureKind::Number
+            });
+        let features =
+            Features { rows: table.rows(), columns, matrix: table.matrix.filter(|_| as_given) };
+        if let Some((row, index)) = first_infinity(&features) {
+            let error = Error::data("the value is infinite")
+                .with_hint("use a finite number, or leave the cell empty");
+            return Err(table.blame_cell(row, table.column(&self.fields[index].name)?, error));
+        }
+        Ok(features)
+    }
+}
+
+impl FeatureKind {
+    /// Whether so many different values in `filled` cells are rather ids or free text.
+    #[doc(hidden)]
+    pub fn are_too_distinct_for_categories(values: usize, filled: usize) -> bool {
+        /// A few different values among as few rows say nothing about what the column is.
+        const FEWEST: usize = 20;
+
+        values >= FEWEST && 10 * values > 9 * filled
+    }
+}
+
+impl Field {
+    fn new(name: &str, kind: FeatureKind) -> Self {
+        Self {
+            name: name.to_owned(),
+            kind,
+            levels: Vec::new(),
+            vocabulary: None,
+            width: None,
+            is_group: false,
+        }
+    }
+
+    pub(crate) fn number(name: String) -> Self {
+        Self::new(&name, FeatureKind::Number)
+    }
+
+    /// A feature of the categories that occur in `filled` cells: in numeric order if they are all
+    /// numbers, and else in alphabetical order.
+    pub(crate) fn category(
+        name: &str,
+        mut levels: Vec<String>,
+        filled: usize,
+        is_declared: bool,
+    ) -> Result<Self> {
+        if !is_declared && FeatureKind::are_too_distinct_for_categories(levels.len(), filled) {
+            let fault = format!(
+                "{} of its {filled} values differ, so it is not a column of categories",
+                levels.len()
+            );
+            return Err(Error::data(fault).in_column(name).with_hints(
+                format!("use --id {0} if it names the items, --text {0} if it is free text, or --ignore {0}", quoted(name)),
+                "drop the column, or name it in text= if it is free text, or in categorical=",
+            ));
+        }
+        levels.sort_by_cached_key(|level| (level.to_lowercase(), level.clone()));
+        if levels.iter().all(|level| label_number(level).is_some()) {
+            levels.sort_by(|a, b| {
+                label_number(a).partial_cmp(&label_number(b)).expect("both are finite")
+            });
+        }
+        Ok(Self { levels, ..Self::new(name, FeatureKind::Category) })
+    }
+
+    pub(crate) fn is_dense(&self) -> bool {
+        matches!(self.kind, FeatureKind::Number | FeatureKind::Category)
+    }
+
+    /// How many columns the feature has, if it is sparse.
+    pub(crate) fn sparse_width(&self) -> Option<usize> {
+        match self.kind {
+            FeatureKind::Text => self.vocabulary.as_ref().map(Vocabulary::width),
+            FeatureKind::Sparse => self.width,
+            FeatureKind::Number | FeatureKind::Category => None,
+        }
+    }
+
+    fn encode_sparse<'t>(&self, column: &'t Column) -> Result<Feature<'t>> {
+        let rows = match (&column.cells, &self.vocabulary) {
+            (Cells::Sparse(rows), _) => Some(Cow::Borrowed(rows)),
+            (_, Some(vocabulary)) => Some(Cow::Owned(vocabulary.encode(&column.as_text()))),
+            (_, None) => None,
+        };
+        rows.filter(|rows| Some(rows.width()) == self.sparse_width())
+            .map(Feature::Sparse)
+            .ok_or_else(|| {
+                let width = self.sparse_width().unwrap_or(0);
+                Error::data(format!("the model was fitted to a sparse matrix of {width} columns"))
+                    .in_column(&self.name)
+                    .with_hints("predict with it from Python", "give a matrix of that width")
+            })
+    }
+
+    fn encode_categories(
+        &self,
+        column: &Column,
+        unseen: &mut Vec<String>,
+    ) -> Result<Feature<'static>> {
+        // A category that is a number may come back in another spelling, such as 3.0 for 3.
+        let as_number = |label: &str| label_number(label).map(number_label);
+        let exact: HashMap<&str, u32> = self.levels.iter().map(String::as_str).zip(0..).collect();
+        let numbers: HashMap<String, u32> = self
+            .levels
+            .iter()
+            .zip(0..)
+            .filter_map(|(level, code)| Some((as_number(level)?, code)))
+            .collect();
+        let mut unknown = Vec::new();
+        let codes = column.as_text().translate(MISSING, |_, cell| {
+            let code = exact.get(cell).or_else(|| numbers.get(&as_number(cell)?));
+            if code.is_none() {
+                unknown.push(cell.to_owned());
+            }
+            Ok(code.copied().unwrap_or(MISSING))
+        })?;
+        if !unknown.is_empty() && !self.is_group {
+            unseen.push(format!("{} in column {}", listed(unknown), quoted(&self.name)));
+        }
+        Ok(Feature::Category { codes, levels: self.levels.len() })
+    }
+}
+
+/// The row and column of the first infinite value.
+fn first_infinity(features: &Features) -> Option<(usize, usize)> {
+    const CHUNK: usize = 1 << 16;
+    // No early exit, so that the loop is vectorised.
+    let any_infinite =
+        |values: &[f64]| values.iter().fold(false, |found, value| found | value.is_infinite());
+    if features.matrix.is_some_and(|matrix| !matrix.par_chunks(CHUNK).any(any_infinite)) {
+        return None;
+    }
+    let in_column = |(index, feature): (usize, &Feature)| match feature {
+        Feature::Number(numbers) => Some((numbers.iter().position(f64::is_infinite)?, index)),
+        Feature::Category { .. } | Feature::Sparse(_) => None,
+    };
+    features.columns.par_iter().enumerate().filter_map(in_column).min()
+}

@@ -1,0 +1,58 @@
+//! How grades and votes follow from the scores of trees, a network or a blend.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use super::Forecast;
+use crate::base::{decimal, text_table};
+use crate::data::Scale;
+use crate::evidence::{Cumulative, VoteModel};
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct ScoreLink {
+    pub(crate) cumulative: Cumulative,
+    pub(crate) votes: Option<VoteModel>,
+}
+
+#[derive(Serialize)]
+pub(crate) struct LinkSummary {
+    thresholds: Vec<Threshold>,
+    votes: Option<VoteModel>,
+}
+
+#[derive(Serialize)]
+struct Threshold {
+    name: String,
+    estimate: f64,
+}
+
+impl ScoreLink {
+    pub(crate) fn forecast(&self, scores: Vec<f64>) -> Forecast {
+        Forecast::of_scores(scores, &self.cumulative)
+    }
+
+    pub(crate) fn summary(&self, scale: Option<&Scale>) -> LinkSummary {
+        let names = scale.map(|scale| self.cumulative.names(scale.labels())).unwrap_or_default();
+        let threshold = |(name, &estimate)| Threshold { name, estimate };
+        let thresholds = names.into_iter().zip(&self.cumulative.thresholds).map(threshold);
+        LinkSummary { thresholds: thresholds.collect(), votes: self.votes }
+    }
+}
+
+impl fmt::Display for LinkSummary {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if let Some(votes) = &self.votes {
+            writeln!(f, "Votes:   {votes}")?;
+        }
+        if !self.thresholds.is_empty() {
+            let row = |one: &Threshold| vec![one.name.clone(), decimal(one.estimate)];
+            writeln!(
+                f,
+                "\n{}",
+                text_table(&["Threshold", "score"], self.thresholds.iter().map(row))
+            )?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,42 @@
+//! What a learner is given.
+
+use crate::base::{Error, Progress, Result};
+use crate::evidence::Evidence;
+use crate::features::{Features, Schema};
+
+/// All that a learner is given.
+#[derive(Clone, Copy)]
+pub(crate) struct Task<'a> {
+    pub(crate) schema: &'a Schema,
+    pub(crate) features: &'a Features<'a>,
+    pub(crate) evidence: &'a Evidence,
+    pub(crate) seed: u64,
+    pub(crate) progress: &'a Progress,
+}
+
+impl Task<'_> {
+    /// Runs `work` without the items of which nothing is known.
+    pub(crate) fn on_known_items<T>(&self, work: impl FnOnce(&Task) -> T) -> T {
+        let known = self.evidence.known_items();
+        if known.len() == self.evidence.items {
+            drop(known);
+            return work(self);
+        }
+        work(&Task {
+            features: &self.features.take(&known),
+            evidence: &self.evidence.take(&known),
+            ..*self
+        })
+    }
+
+    /// Refuses votes without grades, on behalf of a learner that cannot make scores from them.
+    pub(crate) fn require_grades(&self, learner: &str) -> Result<()> {
+        if self.evidence.has_grades() {
+            return Ok(());
+        }
+        Err(Error::data(format!("the {learner} model needs grades, and there are only votes"))
+            .with_hint(
+                "grade a few items, or use the linear model, which gives scores from votes alone",
+            ))
+    }
+}
