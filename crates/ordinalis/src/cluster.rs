@@ -3,9 +3,12 @@
 
 use crate::base::Result;
 pub use crate::learn::Shard;
-use crate::learn::{FeatureMoments, LossAt, Ranking, Spreads};
-use crate::remote::{Census, Question, Request, Survey, decode, encode, merged, unreadable};
+use crate::learn::{Ranking, Spreads};
+use crate::remote::{
+    Census, FeatureMoments, Question, Request, Survey, decode, encode, merged, unreadable,
+};
 pub use crate::remote::{Cluster, Partition};
+use crate::solve::LossAt;
 
 macro_rules! questions {
     ($($question:ident),*) => {

@@ -51,7 +51,7 @@ pub use base::{Error, ErrorKind, Result};
 pub use base::{Progress, Stage};
 #[doc(hidden)]
 pub use base::{counted, listed, printable, quoted};
-pub use crowd::{Ask, FillSettings, Filled, Flag, Rater, Suggestions, fill, suggest};
+pub use crowd::{Ask, FillSettings, Filled, Suggestions, fill, suggest};
 #[doc(hidden)]
 pub use data::folded;
 pub use data::{Column, Dataset, Grades, Ids, Origin, Ratings, Scale, Table, Vote, Votes};
@@ -61,15 +61,16 @@ pub use eval::{
 };
 #[doc(hidden)]
 pub use eval::{FoldOutcomes, OutsidePredictions};
-pub use evidence::{Family, Link};
+pub use evidence::{Family, Link, Spacing};
 pub use features::FeatureKind;
 pub use learn::{
-    AutoSettings, BoostSettings, ChiSquaredTest, FrankHallSettings, Head, Intervals, Learner,
-    LinearModel, LinearSettings, MarginLoss, MarginSettings, MissingCells, MulticlassSettings,
-    NeighborsSettings, NetSettings, Penalty, RegressionSettings, Repair, Spacing, StandardErrors,
-    Surrogate,
+    AutoSettings, BoostSettings, FrankHallSettings, Head, Intervals, Learner, LinearModel,
+    LinearSettings, MarginLoss, MarginSettings, MissingCells, MulticlassSettings,
+    NeighborsSettings, NetSettings, RegressionSettings, Repair, StandardErrors, Surrogate,
 };
-pub use model::{ClassWeight, Model, Settings, Summary};
+pub use model::{ClassWeight, Flag, Model, Rater, Settings, Summary};
 #[doc(hidden)]
 pub use model::{Training, Wrapper};
+pub use num::ChiSquaredTest;
 pub use predict::{Decide, Predictions};
+pub use solve::Penalty;

@@ -5,8 +5,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::base::{Error, Notice, Progress, Result, damaged_model, ensure_setting};
 use crate::data::{Dataset, Scale};
-use crate::evidence::{Derivatives, Evidence, Likelihood, Parameters, Slopes, VoteSettings};
+use crate::evidence::{Evidence, Likelihood, Slopes, VoteSettings};
 use crate::predict::{Calibration, Decide, Predictions, decide};
+use crate::solve::refit_parameters;
 
 /// Newton steps for the parameters: from last round's, and from nothing.
 const WARM_STEPS: usize = 1;
@@ -17,7 +18,7 @@ pub struct Objective {
     evidence: Evidence,
     scale: Option<Scale>,
     votes: VoteSettings,
-    last_round: Option<Parameters>,
+    last_round: Option<Vec<f64>>,
 }
 
 impl Objective {
@@ -42,14 +43,21 @@ impl Objective {
     /// parameters have followed the scores. Equal scores mean that a new training has begun.
     pub fn slopes(&mut self, scores: &[f64], progress: &Progress) -> Result<Vec<[f32; 2]>> {
         let (scores, _) = self.centred(scores)?;
-        let likelihood = Likelihood::new(&self.evidence, self.votes);
+        let likelihood = Likelihood::plain(&self.evidence, self.votes);
         let parameters = match &self.last_round {
             _ if scores.iter().all(|&score| score == scores[0]) => likelihood.initial(),
-            Some(last) => likelihood.refit(&scores, last, WARM_STEPS, progress)?,
-            None => likelihood.refit(&scores, &likelihood.initial(), COLD_STEPS, progress)?,
+            Some(last) => {
+                refit_parameters(&likelihood, &scores, (last.clone(), WARM_STEPS), progress)?
+            }
+            None => refit_parameters(
+                &likelihood,
+                &scores,
+                (likelihood.initial(), COLD_STEPS),
+                progress,
+            )?,
         };
         let mut slopes = Slopes::default();
-        slopes.update(&likelihood, &scores, &parameters);
+        likelihood.update_slopes(&scores, &parameters, &mut slopes);
         self.last_round = Some(parameters);
         Ok(slopes.by_item)
     }
@@ -57,10 +65,10 @@ impl Objective {
     /// The negative log-likelihood of these scores under the parameters that suit them best.
     pub fn loss(&self, scores: &[f64], progress: &Progress) -> Result<f64> {
         let (scores, _) = self.centred(scores)?;
-        let likelihood = Likelihood::new(&self.evidence, self.votes);
-        let best = likelihood.refit(&scores, &likelihood.initial(), COLD_STEPS, progress)?;
-        let (mut derivatives, packed) = (Derivatives::new(&likelihood), likelihood.pack(&best));
-        Ok(derivatives.update(&scores, &packed) - likelihood.prior_loss(&packed))
+        let likelihood = Likelihood::plain(&self.evidence, self.votes);
+        let best =
+            refit_parameters(&likelihood, &scores, (likelihood.initial(), COLD_STEPS), progress)?;
+        Ok(likelihood.loss(&[&scores], &best))
     }
 
     /// The thresholds that suit these scores. Votes set the scores' unit, so with them the grades
@@ -70,9 +78,10 @@ impl Objective {
             return self.calibrate(scores, progress);
         }
         let (scale, (scores, mean)) = (self.scale()?, self.centred(scores)?);
-        let likelihood = Likelihood::new(&self.evidence, self.votes);
-        let best = likelihood.refit(&scores, &likelihood.initial(), COLD_STEPS, progress)?;
-        let cumulative = likelihood.cumulative(best.thresholds).shifted(mean);
+        let likelihood = Likelihood::plain(&self.evidence, self.votes);
+        let best =
+            refit_parameters(&likelihood, &scores, (likelihood.initial(), COLD_STEPS), progress)?;
+        let cumulative = likelihood.layout.cumulative(&best).shifted(mean);
         Ok(FittedLink { scale, calibration: Calibration { slope: 1.0, cumulative } })
     }
 

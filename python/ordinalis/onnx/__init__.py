@@ -50,8 +50,8 @@ def to_onnx(model: OrdinalEstimator) -> Any:
 
 
 def _ensure_expressible(fitted: dict[str, Any], settings: dict[str, Any]) -> None:
-    if "dense" not in fitted:
-        raise _refusal("text, sparse or very wide features")
+    if fitted["dense"]["sparse"]:
+        raise _refusal("text or sparse features")
     for name in ("formula", "non_parallel", "dispersion", "group", "cluster"):
         if settings[name]:
             raise _refusal(f"the setting {name}")

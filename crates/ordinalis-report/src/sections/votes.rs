@@ -10,9 +10,15 @@ use crate::plot::{Axis, Panel, Strip, Strips};
 const MOST_RATERS: usize = 12;
 
 pub(super) fn tile(diagnosis: &Diagnosis) -> Markup {
-    let Some(fit) = &diagnosis.votes else { return html! {} };
-    let beside = format!("of {} that took a side", count(fit.agreement.trials));
-    page::tile("Votes that agree", &percent(fit.agreement.value()), &beside)
+    html! {
+        @if let Some(fit) = &diagnosis.votes {
+            @let beside = format!("of {} that took a side", count(fit.agreement.trials));
+            (page::tile("Votes that agree", &percent(fit.agreement.value()), &beside))
+        }
+        @if let Some(correlation) = diagnosis.agreement {
+            (page::tile("Votes and grades", &format!("{correlation:.2}"), "correlation of their scores"))
+        }
+    }
 }
 
 pub(super) fn fit(diagnosis: &Diagnosis) -> Markup {

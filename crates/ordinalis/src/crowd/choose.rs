@@ -1,34 +1,44 @@
-//! Which of some possible measurements would tell most about the items' grades.
+//! Which of some possible measurements would tell most about the items' grades: a greedy A-optimal
+//! design (Chaloner and Verdinelli 1995).
 //!
-//! A vote or a grade measures the gap between two nodes, and so is one more spring between them. With
-//! `C` the posterior's covariance and `W` how much each item's variance matters, a spring of stiffness
-//! `h` along `d` takes `h d'CWCd / (1 + h d'Cd)` off the weighted variance. `CWC` is never formed: it is
-//! the covariance of how the nodes move when each item is shaken by the root of its weight.
+//! A vote or a grade measures the gap between two nodes. With `C` the posterior's covariance and `W`
+//! how much each item's variance matters, one of information `h` along `d` takes
+//! `h d'CWCd / (1 + h d'Cd)` off the weighted variance. `CWC` is never formed: it is the covariance of
+//! `C z` for a random `z` whose covariance is `W`.
 
 use std::collections::BinaryHeap;
 
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
+use super::nearest_threshold;
 use crate::base::{Progress, Result};
-use crate::evidence::Springs;
-use crate::learn::latent::{Draws, Eight, Latent, System};
+use crate::data::SparseRows;
+use crate::num::Lanes;
+use crate::solve::{Draws, Posterior, System};
 
 /// About how many entries the solves of one choice may touch in a step, all together.
 const BUDGET: usize = 4_000_000;
 
-/// The indices of the best `count` candidates, the best first, as additions to the `known` springs.
-/// `doubt` is the weight of each item's variance.
+/// A measurement of the gap between two nodes.
+#[derive(Clone, Copy)]
+pub(super) struct Candidate {
+    pub(super) nodes: [usize; 2],
+    pub(super) information: f64,
+}
+
+/// The indices of the best `count` candidates, the best first, as additions to what is `known`, which
+/// is a square root of information. `doubt` is the weight of each item's variance.
 pub(super) fn choose(
-    fit: &Latent,
-    mut known: Springs,
-    candidates: &Springs,
+    posterior: &Posterior,
+    mut known: SparseRows,
+    candidates: &[Candidate],
     (doubt, count): (&[f64], usize),
     seed: u64,
     progress: &Progress,
 ) -> Result<Vec<usize>> {
     let count = count.min(candidates.len());
-    let affordable = BUDGET / fit.system().work();
+    let affordable = BUDGET / posterior.system(&known).work();
     // A round sees exactly what the rounds before it chose, and only roughly what it chose itself.
     let rounds = (affordable / 4).clamp(1, 4);
     let batches = (affordable / rounds).clamp(2, 16);
@@ -40,85 +50,89 @@ pub(super) fn choose(
         if wanted == 0 {
             continue;
         }
-        let incidence = fit.incidence_of(&known);
-        let system = fit.system_of(&known, &incidence);
-        let draws = Draws::new(&system, batches / 2, 0.03, random.next_u64(), progress)?;
+        let system = posterior.system(&known);
+        let variances = Draws::new(&system, batches / 2, 0.03, random.next_u64())?.about_mean();
         let mut reach = vec![0.0; candidates.len()];
         for _ in 0..batches {
-            let moved = shake(fit, &system, doubt, &mut random, progress)?;
-            for (candidate, reach) in reach.iter_mut().enumerate() {
-                let (left, right, _) = candidates.get(candidate);
-                *reach += (moved[left] - moved[right]).mean_square();
+            let probe = probe(posterior, &system, doubt, &mut random)?;
+            for (reach, &Candidate { nodes: [left, right], .. }) in reach.iter_mut().zip(candidates)
+            {
+                *reach += (probe[left] - probe[right]).mean_square();
             }
         }
-        let variances = [draws.of_scores(), draws.of_thresholds()].concat();
-        for candidate in greedy(candidates, &reach, variances, &taken, wanted) {
-            let (left, right, stiffness) = candidates.get(candidate);
-            known.push(left, right, stiffness.into());
-            taken[candidate] = true;
-            chosen.push(candidate);
+        for index in greedy(candidates, (&reach, variances), &taken, wanted, progress)? {
+            let Candidate { nodes: [left, right], information } = candidates[index];
+            let root = information.sqrt() as f32;
+            known.push_row([(left as u32, root), (right as u32, -root)]);
+            taken[index] = true;
+            chosen.push(index);
         }
         progress.advance(1)?;
     }
     Ok(chosen)
 }
 
-/// How the nodes move when each item is pushed against its nearest threshold or, without grades,
-/// against all the other items.
-fn shake(
-    fit: &Latent,
+/// `C z` at the nodes, where `z` contrasts each item with its nearest threshold or, without grades,
+/// with all the other items.
+fn probe(
+    posterior: &Posterior,
     system: &System,
     doubt: &[f64],
     random: &mut ChaCha8Rng,
-    progress: &Progress,
-) -> Result<Vec<Eight>> {
-    let mut forces = system.at_rest();
-    for (item, doubt) in doubt.iter().enumerate() {
-        let force = Eight::signed(doubt.sqrt() as f32, random.next_u32());
-        forces.nodes[item] = force;
-        if let Some(node) = fit.nearest_threshold(item) {
-            forces.nodes[node] = forces.nodes[node] - force;
+) -> Result<Vec<Lanes<{ Draws::LANES }>>> {
+    let (mut right, (scores, nodes), thresholds) =
+        (system.zeros(), posterior.scores(), posterior.cumulative());
+    for ((node, &score), doubt) in nodes.clone().zip(scores).zip(doubt) {
+        right.nodes[node] = Lanes::signed(doubt.sqrt() as f32, random.next_u32());
+        if let Some(threshold) = nearest_threshold(&thresholds, score) {
+            right.nodes[threshold] = right.nodes[threshold] - right.nodes[node];
         }
     }
-    let mean = Eight::mean(&forces.nodes);
-    forces.nodes.iter_mut().for_each(|force| *force = *force - mean);
-    Ok(system.solve(forces, 0.03, progress)?.nodes)
+    let mean = Lanes::mean(&right.nodes) * (right.nodes.len() as f32 / nodes.len() as f32);
+    right.nodes[nodes].iter_mut().for_each(|value| *value = *value - mean);
+    Ok(system.solve(right, 0.03)?.nodes)
 }
 
 /// Takes the best candidate again and again. Each pins its two nodes, which lowers the worth of the
-/// others that touch them. Worth only falls, so one that is stale is brought up to date only at the top.
+/// others that touch them. Worth only falls, so one that is stale is brought up to date only at the top
+/// (Minoux 1978), and only if it has fallen by enough to matter (Badanidiyuru and Vondrák 2014).
 fn greedy(
-    candidates: &Springs,
-    reach: &[f64],
-    mut variances: Vec<f64>,
+    candidates: &[Candidate],
+    (reach, mut variances): (&[f64], Vec<f64>),
     taken: &[bool],
     wanted: usize,
-) -> Vec<usize> {
+    progress: &Progress,
+) -> Result<Vec<usize>> {
+    const NEARLY: f64 = 0.98;
     variances.iter_mut().for_each(|variance| *variance = variance.max(1e-12));
     let first = variances.clone();
-    let worth = |candidate: usize, variances: &[f64]| {
-        let (left, right, stiffness) = candidates.get(candidate);
-        let squares = |of: &[f64]| of[left].powi(2) + of[right].powi(2);
-        let remaining = reach[candidate] * squares(variances) / squares(&first);
-        // The bits of numbers that are not negative sort as the numbers do.
-        (remaining / (1.0 / f64::from(stiffness) + variances[left] + variances[right])).to_bits()
+    let total =
+        |one: &Candidate, of: &[f64]| 1.0 / one.information + of[one.nodes[0]] + of[one.nodes[1]];
+    let worth = |index: usize, variances: &[f64]| {
+        let squares =
+            |of: &[f64]| candidates[index].nodes.iter().map(|&node| of[node].powi(2)).sum::<f64>();
+        reach[index] * squares(variances) / squares(&first) / total(&candidates[index], variances)
     };
-    let open = (0..candidates.len()).filter(|&candidate| !taken[candidate]);
+    // The bits of numbers that are not negative sort as the numbers do.
+    let open = (0..candidates.len()).filter(|&index| !taken[index]);
     let mut queue: BinaryHeap<_> =
-        open.map(|candidate| (worth(candidate, &variances), candidate)).collect();
+        open.map(|index| (worth(index, &variances).to_bits(), index)).collect();
     let mut chosen = Vec::new();
     while chosen.len() < wanted
-        && let Some((stale, candidate)) = queue.pop()
+        && let Some((stale, index)) = queue.pop()
     {
-        let fresh = worth(candidate, &variances);
-        if fresh < stale {
-            queue.push((fresh, candidate));
+        progress.check()?;
+        let fresh = worth(index, &variances);
+        if fresh < NEARLY * f64::from_bits(stale) {
+            queue.push((fresh.to_bits(), index));
             continue;
         }
-        let (left, right, stiffness) = candidates.get(candidate);
-        let total = 1.0 / f64::from(stiffness) + variances[left] + variances[right];
-        [left, right].into_iter().for_each(|node| variances[node] *= 1.0 - variances[node] / total);
-        chosen.push(candidate);
+        let total = total(&candidates[index], &variances);
+        candidates[index]
+            .nodes
+            .into_iter()
+            .for_each(|node| variances[node] *= 1.0 - variances[node] / total);
+        chosen.push(index);
     }
-    chosen
+    Ok(chosen)
 }

@@ -1,18 +1,20 @@
 //! Grades and scores for the items themselves, from their own votes and ratings and any features.
 
-use super::{FillSettings, Rater, RaterTable};
+use super::{FillSettings, nearest_threshold};
 use crate::base::{Progress, Result};
 use crate::data::{Dataset, Span};
 use crate::evidence::Cumulative;
-use crate::learn::latent::{Draws, Latent, noise_factor};
+use crate::model::{Rater, RaterTable};
+use crate::num::attenuation;
 use crate::predict::{Forecast, Predictions};
+use crate::solve::{Draws, Posterior};
 
 /// What the evidence says about each of its own items.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Filled {
     /// The scores, probabilities and notices. An item that was given a grade keeps it, and one with
-    /// an interval gets a grade inside it; any other gets the median.
+    /// an interval or several ratings gets a grade inside their range; any other gets the median.
     pub predictions: Predictions,
     /// The standard error of each score's distance from the mean score, right to a few percent.
     pub score_errors: Vec<f64>,
@@ -29,23 +31,23 @@ pub struct Filled {
 pub fn fill(data: &Dataset, settings: &FillSettings, progress: &Progress) -> Result<Filled> {
     data.ensure_evidence()?;
     let ((forecast, graded, score_errors, groups, raters), mut notices) =
-        settings.with_fit(data, progress, |fit| {
+        settings.with_fit(data, progress, |posterior, evidence| {
             progress.begin("standard errors", None);
-            let draws = Draws::precise(&fit.system(), settings.seed, progress)?;
-            let cumulative = fit.cumulative();
-            let graded = fit
-                .evidence
+            let draws = Draws::precise(&posterior.system(&posterior.jacobian().0), settings.seed)?;
+            let ((scores, nodes), (cumulative, _)) = (posterior.scores(), posterior.cumulative());
+            let graded = evidence
                 .scale(data)
-                .map(|scale| (scale.clone(), grades(data, fit, &cumulative)));
-            let errors = draws.of_scores().into_iter().map(f64::sqrt).collect();
-            let groups = fit
-                .evidence
-                .vote_groups()
-                .0
-                .into_iter()
-                .map(|group| Some(group? as usize))
-                .collect();
-            Ok((forecast(fit, &draws, cumulative), graded, errors, groups, Rater::all(data, fit)))
+                .map(|scale| (scale.clone(), grades(data, scores, &cumulative)));
+            let errors = draws.about_mean()[nodes].iter().map(|variance| variance.sqrt()).collect();
+            let groups =
+                evidence.vote_groups().0.into_iter().map(|group| Some(group? as usize)).collect();
+            Ok((
+                forecast(posterior, &draws),
+                graded,
+                errors,
+                groups,
+                Rater::all(data, &posterior.raters().0),
+            ))
         })?;
     notices.extend(RaterTable(&raters).notices());
     Ok(Filled {
@@ -56,31 +58,41 @@ pub fn fill(data: &Dataset, settings: &FillSettings, progress: &Progress) -> Res
     })
 }
 
-fn grades(data: &Dataset, fit: &Latent, cumulative: &Cumulative) -> Vec<u16> {
-    let spans = data.grades.iter().flat_map(|grades| grades.spans());
-    let grade = |(item, (&score, span)): (usize, (&f64, &Option<Span>))| {
-        let median = cumulative.median(score);
+/// The median, kept inside the item's own grade or interval or, failing that, the range of its ratings
+/// if it has several: the prior is no reason to overrule all who rated it.
+fn grades(data: &Dataset, scores: &[f64], cumulative: &Cumulative) -> Vec<u16> {
+    let mut rated = vec![(0.0, u16::MAX, 0); scores.len()];
+    for one in data.ratings.iter().flat_map(|ratings| &ratings.given).filter(|one| one.count > 0.0)
+    {
+        let (count, low, high) = rated[one.item];
+        rated[one.item] = (count + one.count, low.min(one.span.low), high.max(one.span.high));
+    }
+    let grade = |(item, own): (usize, &Option<Span>)| {
+        let (median, (count, low, high)) = (cumulative.median(scores[item]), rated[item]);
+        let span = own.or((count >= 2.0).then_some(Span { low, high }));
         span.filter(|_| data.weight(item) > 0.0)
             .map_or(median, |span| median.clamp(span.low, span.high))
     };
-    fit.scores.iter().zip(spans).enumerate().map(grade).collect()
+    data.grades.iter().flat_map(|grades| grades.spans()).enumerate().map(grade).collect()
 }
 
 /// The less is known of an item's score, the flatter its probabilities.
-fn forecast(fit: &Latent, draws: &Draws, cumulative: Cumulative) -> Forecast {
-    let (scores, grades) = (fit.scores.clone(), cumulative.grades);
+fn forecast(posterior: &Posterior, draws: &Draws) -> Forecast {
+    let ((scores, nodes), thresholds) = (posterior.scores(), posterior.cumulative());
+    let (cumulative, grades) = (&thresholds.0, thresholds.0.grades);
     if grades == 0 {
-        return Forecast::of_scores(scores, &cumulative);
+        return Forecast::of_scores(scores.to_vec(), cumulative);
     }
     let (mut probabilities, mut own) = (vec![0.0; scores.len() * grades], cumulative.clone());
-    for (item, row) in probabilities.chunks_exact_mut(grades).enumerate() {
-        let factor =
-            noise_factor(fit.nearest_threshold(item).map_or(0.0, |node| draws.against(item, node)));
+    for ((row, &score), node) in probabilities.chunks_exact_mut(grades).zip(scores).zip(nodes) {
+        let factor = attenuation(
+            nearest_threshold(&thresholds, score).map_or(0.0, |at| draws.of_gap(node, at)),
+        );
         own.thresholds
             .iter_mut()
             .zip(&cumulative.thresholds)
             .for_each(|(own, all)| *own = factor * all);
-        own.probabilities(&[factor * scores[item]], row);
+        own.probabilities(&[factor * score], row);
     }
-    Forecast::of_table(scores, probabilities, grades)
+    Forecast::of_table(scores.to_vec(), probabilities, grades)
 }

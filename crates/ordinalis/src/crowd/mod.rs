@@ -1,23 +1,20 @@
-//! Work on the items that the evidence is about, rather than on new ones: their own grades, their
-//! raters, and what to ask about them next.
+//! Work on the items that the evidence is about, rather than on new ones: their own grades, and
+//! what to ask about them next.
 
 mod choose;
 mod fill;
-mod raters;
 mod suggest;
 
 pub use fill::{Filled, fill};
-pub use raters::{Flag, Rater};
-pub(crate) use raters::{RaterTable, fit_raters};
 pub use suggest::{Ask, Suggestions, suggest};
 
 use serde::{Deserialize, Serialize};
 
 use crate::base::{Notice, Progress, Result};
 use crate::data::Dataset;
-use crate::evidence::Evidence;
+use crate::evidence::{Cumulative, Evidence};
 use crate::features::Schema;
-use crate::learn::latent::{Latent, LatentSettings};
+use crate::solve::{Posterior, Task};
 
 /// The settings of [`fill`] and [`suggest`].
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -38,22 +35,38 @@ impl FillSettings {
         &self,
         data: &Dataset,
         progress: &Progress,
-        read: impl FnOnce(&Latent) -> Result<T>,
+        read: impl FnOnce(&Posterior, &Evidence) -> Result<T>,
     ) -> Result<(T, Vec<Notice>)> {
         let mut notices = Vec::new();
         let schema = Schema::infer(&data.items, &self.categorical, &self.text)?;
         let features = schema.encode(&data.items, &mut notices)?;
         let evidence = Evidence::of(data);
         notices.extend(evidence.notices(evidence.scale(data), !schema.fields.is_empty()));
-        let settings = LatentSettings { seed: self.seed, ..Default::default() };
-        let fit = Latent::fit(&features, evidence, settings, progress)?;
-        if fit.evidence.has_grades() && fit.evidence.has_votes() {
-            let reversal = fit.evidence.reversal(&fit.scores);
-            notices.extend(reversal.filter(|notice| !notices.contains(notice)));
-        }
-        if !fit.converged {
-            notices.push(Notice::warning("the fit did not converge, so the scores are rough"));
-        }
-        Ok((read(&fit)?, notices))
+        let task = Task {
+            schema: &schema,
+            features: &features,
+            evidence: &evidence,
+            seed: self.seed,
+            progress,
+        };
+        Posterior::of_items(&task, |posterior| {
+            notices.extend(posterior.agreement().and_then(|agreement| agreement.warning()));
+            notices.extend(posterior.reversal().filter(|notice| !notices.contains(notice)));
+            if !posterior.converged() {
+                notices.push(Notice::warning("the fit did not converge, so the scores are rough"));
+            }
+            Ok((read(posterior, &evidence)?, notices))
+        })
     }
+}
+
+/// The node of the threshold that is nearest to a score, given the thresholds and the node of the first.
+fn nearest_threshold(
+    (Cumulative { thresholds, .. }, first): &(Cumulative, usize),
+    score: f64,
+) -> Option<usize> {
+    let above = thresholds.partition_point(|&threshold| threshold < score);
+    let around = above.saturating_sub(1)..thresholds.len().min(above + 1);
+    let distance = |&at: &usize| (thresholds[at] - score).abs();
+    Some(first + around.min_by(|a, b| distance(a).total_cmp(&distance(b)))?)
 }

@@ -1,17 +1,18 @@
 //! What to ask next: the candidates of each kind of question, and whose grades are in doubt.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Range;
 
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
-use super::FillSettings;
-use super::choose::choose;
+use super::choose::{Candidate, choose};
+use super::{FillSettings, nearest_threshold};
 use crate::base::{Error, Notice, Progress, Result, counted, ensure_setting};
-use crate::data::{Column, Dataset, Ids, Table};
-use crate::evidence::Springs;
-use crate::learn::latent::{Draws, Latent, noise_factor};
-use crate::num::logistic;
+use crate::data::{Column, Dataset, Ids, SparseRows, Table};
+use crate::evidence::{Evidence, Grading};
+use crate::num::{attenuation, logistic};
+use crate::solve::{Draws, Posterior};
 
 /// The most suggestions in one batch.
 const MAX_BATCH: usize = 1_000_000;
@@ -64,12 +65,24 @@ pub fn suggest(
     if data.items.rows() < 2 {
         return Err(data.items.origin().blame(Error::data("suggestions need two items or more")));
     }
-    let (mut found, notices) = settings.with_fit(data, progress, |fit| {
-        let draws = Draws::new(&fit.system(), 1, 0.03, settings.seed, progress)?;
-        let random = ChaCha8Rng::seed_from_u64(settings.seed ^ fit.evidence.pairs.len() as u64);
-        let variances = draws.of_scores();
-        Planner { doubt: doubt(fit, &draws), data, fit, variances, count, random, progress }
-            .plan(ask)
+    let (mut found, notices) = settings.with_fit(data, progress, |posterior, evidence| {
+        let (known, vote_rows) = posterior.jacobian();
+        let draws = Draws::new(&posterior.system(&known), 1, 0.03, settings.seed)?;
+        let random = ChaCha8Rng::seed_from_u64(settings.seed ^ evidence.pairs.len() as u64);
+        let (doubt, variances) = (doubt(posterior, &draws), draws.about_mean());
+        Planner {
+            data,
+            evidence,
+            posterior,
+            known,
+            vote_rows,
+            doubt,
+            variances,
+            count,
+            random,
+            progress,
+        }
+        .plan(ask)
     })?;
     found.notices = notices;
     let available = found.pairs.len() + found.items.len();
@@ -82,17 +95,18 @@ pub fn suggest(
 
 /// How much a smaller variance is worth for each item: the density of its score at the thresholds.
 /// Graded items count too, since they are what locates the thresholds.
-fn doubt(fit: &Latent, draws: &Draws) -> Vec<f64> {
+fn doubt(posterior: &Posterior, draws: &Draws) -> Vec<f64> {
     /// Keeps items whose grade is plain from being forgotten, in case they were unlucky.
     const FLOOR: f64 = 0.01;
 
-    let of_item = |(item, score): (usize, &f64)| {
-        let Some(node) = fit.nearest_threshold(item) else { return 1.0 };
-        let variance = draws.against(item, node);
+    let ((scores, nodes), thresholds) = (posterior.scores(), posterior.cumulative());
+    let of_item = |(node, &score): (usize, &f64)| {
+        let Some(nearest) = nearest_threshold(&thresholds, score) else { return 1.0 };
+        let variance = draws.of_gap(node, nearest);
         let density = |threshold: &f64| (-(threshold - score).powi(2) / (2.0 * variance)).exp();
-        (FLOOR + fit.point.parameters.thresholds.iter().map(density).sum::<f64>()) / variance.sqrt()
+        (FLOOR + thresholds.0.thresholds.iter().map(density).sum::<f64>()) / variance.sqrt()
     };
-    fit.scores.iter().enumerate().map(of_item).collect()
+    nodes.zip(scores).map(of_item).collect()
 }
 
 fn is_graded(data: &Dataset, item: usize) -> bool {
@@ -102,8 +116,13 @@ fn is_graded(data: &Dataset, item: usize) -> bool {
 
 struct Planner<'a> {
     data: &'a Dataset<'a>,
-    fit: &'a Latent<'a>,
+    evidence: &'a Evidence,
+    posterior: &'a Posterior<'a>,
+    /// The square root of the information so far, and its rows that are votes.
+    known: SparseRows,
+    vote_rows: Range<usize>,
     doubt: Vec<f64>,
+    /// By node.
     variances: Vec<f64>,
     count: usize,
     random: ChaCha8Rng,
@@ -112,7 +131,7 @@ struct Planner<'a> {
 
 impl Planner<'_> {
     fn plan(mut self, ask: &Ask) -> Result<Suggestions> {
-        let items = self.variances.len();
+        let items = self.doubt.len();
         let candidates = match ask {
             Ask::Grades => {
                 return Ok(Suggestions { items: self.best_items()?, ..Suggestions::default() });
@@ -132,13 +151,14 @@ impl Planner<'_> {
         Ok(Suggestions { pairs: self.best_pairs(candidates)?, ..Suggestions::default() })
     }
 
-    fn choose(&mut self, known: Springs, candidates: &Springs) -> Result<Vec<(usize, usize)>> {
+    /// The chosen candidates' items, counted from the node `first`.
+    fn choose(&mut self, candidates: &[Candidate], first: usize) -> Result<Vec<(usize, usize)>> {
         let (goal, seed) = ((&self.doubt[..], self.count), self.random.random());
-        let chosen = choose(self.fit, known, candidates, goal, seed, self.progress)?;
+        let known = std::mem::replace(&mut self.known, SparseRows::new(0));
+        let chosen = choose(self.posterior, known, candidates, goal, seed, self.progress)?;
         Ok(chosen
             .into_iter()
-            .map(|at| candidates.get(at))
-            .map(|(left, right, _)| (left, right))
+            .map(|at| candidates[at].nodes.map(|node| node.saturating_sub(first)).into())
             .collect())
     }
 
@@ -152,14 +172,15 @@ impl Planner<'_> {
             groups.iter().map(|group| of_group(group.len())).sum()
         };
         let mut reach = NEIGHBOURS;
-        while pairs_at(reach) < 2 * self.count && reach < self.variances.len() {
+        while pairs_at(reach) < 2 * self.count && reach < self.doubt.len() {
             reach *= 2;
         }
+        let (scores, nodes) = self.posterior.voted_scores();
         // The jitter mixes items with equal scores, and groups that no vote has connected yet.
         let jitter = |(score, variance): (&f64, &f64)| {
             score + variance.sqrt() * self.random.random_range(-0.3..0.3)
         };
-        let places: Vec<f64> = self.fit.scores.iter().zip(&self.variances).map(jitter).collect();
+        let places: Vec<f64> = scores.iter().zip(&self.variances[nodes]).map(jitter).collect();
         let mut pairs = Vec::new();
         for group in &mut groups {
             group.sort_by(|&a, &b| places[a].total_cmp(&places[b]));
@@ -177,21 +198,18 @@ impl Planner<'_> {
         pairs.iter_mut().for_each(|pair| *pair = unordered(pair.0, pair.1));
         pairs.sort_unstable();
         pairs.dedup();
-        let (fit, votes) = (self.fit, self.fit.point.parameters.votes);
+        let ((scores, nodes), votes) = (self.posterior.voted_scores(), self.posterior.votes());
         let asked: BTreeSet<_> =
-            fit.evidence.pairs.iter().map(|vote| unordered(vote.left, vote.right)).collect();
-        let mut candidates = Springs::default();
-        for (left, right) in pairs {
-            let (gap, variance) = (
-                fit.scores[left] - fit.scores[right],
-                self.variances[left] + self.variances[right],
-            );
+            self.evidence.pairs.iter().map(|vote| unordered(vote.left, vote.right)).collect();
+        let candidate = |(left, right): (usize, usize)| {
+            let nodes = [left, right].map(|item| nodes.start + item);
+            let variance = self.variances[nodes[0]] + self.variances[nodes[1]];
             let novelty = if asked.contains(&(left, right)) { REPEAT } else { 1.0 };
-            let stiffness =
-                expected_stiffness(gap, variance, votes.sharpness) * (1.0 - votes.lapse).powi(2);
-            candidates.push(left, right, novelty * stiffness);
-        }
-        let mut chosen = self.choose(fit.tension.springs.clone(), &candidates)?;
+            let information = expected_information(scores[left] - scores[right], variance);
+            Candidate { nodes, information: novelty * information * (1.0 - votes.lapse).powi(2) }
+        };
+        let candidates: Vec<_> = pairs.into_iter().map(candidate).collect();
+        let mut chosen = self.choose(&candidates, nodes.start)?;
         chosen
             .iter_mut()
             .filter(|_| self.random.random())
@@ -200,50 +218,47 @@ impl Planner<'_> {
     }
 
     fn best_items(&mut self) -> Result<Vec<usize>> {
-        let fit = self.fit;
+        let ((scores, nodes), thresholds) = (self.posterior.scores(), self.posterior.cumulative());
         let mut open: Vec<usize> =
-            (0..fit.scores.len()).filter(|&item| !is_graded(self.data, item)).collect();
-        let thresholds = &fit.point.parameters.thresholds;
-        if thresholds.len() + 1 < fit.evidence.grades.max(2) {
+            (0..scores.len()).filter(|&item| !is_graded(self.data, item)).collect();
+        if Grading::new(self.evidence).present.len() < self.evidence.grades.max(2) {
             // Some grade has not been seen yet, and could lie anywhere: spread them over the scores.
-            open.sort_by(|&a, &b| fit.scores[a].total_cmp(&fit.scores[b]));
+            open.sort_by(|&a, &b| scores[a].total_cmp(&scores[b]));
             let count = self.count.min(open.len());
             return Ok((0..count)
                 .map(|at| open[(2 * at + 1) * open.len() / (2 * count)])
                 .collect());
         }
-        let mut candidates = Springs::default();
-        for (item, node) in
-            open.into_iter().filter_map(|item| Some((item, fit.nearest_threshold(item)?)))
-        {
-            let gap = fit.scores[item] - thresholds[node - fit.scores.len()];
-            candidates.push(item, node, expected_stiffness(gap, self.variances[item], 1.0));
-        }
-        Ok(self
-            .choose(fit.tension.springs.clone(), &candidates)?
-            .into_iter()
-            .map(|(item, _)| item)
-            .collect())
+        let candidate = |item: usize| {
+            let (node, nearest) =
+                (nodes.start + item, nearest_threshold(&thresholds, scores[item])?);
+            let gap = scores[item] - thresholds.0.thresholds[nearest - thresholds.1];
+            Some(Candidate {
+                nodes: [node, nearest],
+                information: expected_information(gap, self.variances[node]),
+            })
+        };
+        let candidates: Vec<_> = open.into_iter().filter_map(candidate).collect();
+        Ok(self.choose(&candidates, nodes.start)?.into_iter().map(|(item, _)| item).collect())
     }
 
     /// Starts from the grades alone, and adds the pairs back.
     fn voted(&mut self) -> Result<Vec<(usize, usize)>> {
-        let (springs, pairs) = (&self.fit.tension.springs, self.fit.evidence.pairs.len());
-        let (mut known, mut candidates, mut summed) =
-            (Springs::default(), Springs::default(), BTreeMap::new());
-        for spring in 0..springs.len() {
-            let (left, right, stiffness) = springs.get(spring);
-            if spring < pairs {
-                summed.entry(unordered(left, right)).or_insert((left, right, 0.0)).2 +=
-                    f64::from(stiffness);
-            } else {
-                known.push(left, right, stiffness.into());
-            }
+        let mut summed = BTreeMap::new();
+        for row in self.vote_rows.clone() {
+            let &[.., (left, root), (right, _)] = self.known.row(row) else { continue };
+            let nodes = [left as usize, right as usize];
+            let pair = summed
+                .entry(unordered(nodes[0], nodes[1]))
+                .or_insert(Candidate { nodes, information: 0.0 });
+            pair.information += f64::from(root).powi(2);
         }
-        summed
-            .into_values()
-            .for_each(|(left, right, stiffness)| candidates.push(left, right, stiffness));
-        self.choose(known, &candidates)
+        self.known =
+            self.known.take((0..self.known.rows()).filter(|row| !self.vote_rows.contains(row)));
+        self.choose(
+            &summed.into_values().collect::<Vec<_>>(),
+            self.posterior.voted_scores().1.start,
+        )
     }
 }
 
@@ -252,7 +267,7 @@ fn unordered(one: usize, other: usize) -> (usize, usize) {
 }
 
 /// The information about a gap in one logistic verdict on it, on average over the gap's doubt.
-fn expected_stiffness(gap: f64, variance: f64, sharpness: f64) -> f64 {
-    let factor = sharpness * noise_factor(sharpness * sharpness * variance);
-    sharpness * factor * logistic(factor * gap) * logistic(-factor * gap)
+fn expected_information(gap: f64, variance: f64) -> f64 {
+    let factor = attenuation(variance);
+    factor * logistic(factor * gap) * logistic(-factor * gap)
 }

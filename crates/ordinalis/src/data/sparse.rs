@@ -1,9 +1,11 @@
 //! Wide rows of which only the entries that are not zero are stored.
 
+use std::ops::Range;
+
 use rayon::prelude::*;
 
 use crate::base::{Error, Result};
-use crate::num::{Lanes, vectorized};
+use crate::num::{Lanes, add_to, reduce_chunks, vectorized};
 
 /// A matrix in compressed rows.
 #[derive(Clone, Debug)]
@@ -104,6 +106,43 @@ impl SparseRows {
     /// The product with several vectors at once.
     pub(crate) fn times<const N: usize>(&self, vectors: &[Lanes<N>]) -> Vec<Lanes<N>> {
         self.products(Lanes::ZERO, |column, value| vectors[column] * value)
+    }
+
+    /// The sum of the squares in each column.
+    pub(crate) fn column_squares(&self) -> Vec<f32> {
+        let mut squares = vec![0.0; self.width];
+        self.entries
+            .iter()
+            .for_each(|&(at, value)| squares[at as usize] += f64::from(value).powi(2));
+        squares.into_iter().map(|sum| sum as f32).collect()
+    }
+
+    /// `A'A` times several vectors at once.
+    pub(crate) fn gram<const N: usize>(&self, vectors: &[Lanes<N>]) -> Vec<Lanes<N>> {
+        let of_rows = |rows: Range<usize>| {
+            let mut totals = vec![Lanes::ZERO; self.width];
+            vectorized(
+                #[inline(always)]
+                || {
+                    for ends in self.starts[rows.start..=rows.end].windows(2) {
+                        let (row, mut product) = (&self.entries[ends[0]..ends[1]], Lanes::ZERO);
+                        row.iter().for_each(|&(at, value)| product += vectors[at as usize] * value);
+                        row.iter().for_each(|&(at, value)| totals[at as usize] += product * value);
+                    }
+                },
+            );
+            totals
+        };
+        // Each chunk has sums of its own to clear and merge, so it needs many more rows than they have.
+        reduce_chunks(
+            0..self.rows(),
+            (6 * self.width).max(1 << 13),
+            &of_rows,
+            &|mut totals, more| {
+                add_to(&mut totals, &more);
+                totals
+            },
+        )
     }
 
     /// Each row's sum of `term(column, value)`.

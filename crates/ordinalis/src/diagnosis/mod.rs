@@ -35,6 +35,8 @@ pub struct Diagnosis {
     pub grades: Option<GradeFit>,
     pub effects: Option<Effects>,
     pub votes: Option<VoteFit>,
+    /// The correlation between the votes' score and the grades' when the model was fitted.
+    pub agreement: Option<f64>,
     pub graders: Vec<Grader>,
     pub notices: Vec<Notice>,
 }
@@ -54,9 +56,9 @@ pub struct Scores {
 impl Diagnosis {
     pub fn of_model(model: &Model, data: &Dataset, progress: &Progress) -> Result<Self> {
         let predictions = model.predict_with(&data.items, progress)?;
-        let summary = serde_json::json!(model.summary());
-        let vote_model = serde_json::from_value(summary["votes"].clone()).ok();
+        let (vote_model, agreement) = model.votes();
         let mut diagnosis = Self::new(&predictions, data, vote_model)?;
+        diagnosis.agreement = agreement.map(|agreement| agreement.correlation);
         diagnosis.effects = Effects::of(
             model,
             &data.items,
@@ -101,6 +103,7 @@ impl Diagnosis {
             scores,
             grades: GradeFit::of(&truths, predictions, &bands)?,
             effects: None,
+            agreement: None,
             votes: VoteFit::of(&data.votes, predictions.scores(), vote_model),
             graders: raters::graders(data, predictions),
             notices: predictions.notices().to_vec(),

@@ -1,151 +1,152 @@
-//! The likelihood's exact first and second derivatives, in the one form that learners read.
+//! The likelihood's derivatives term by term, in one form for every kind of evidence.
 //!
 //! The Hessian has three parts: by two parameters (small), by a score and a parameter (a few
-//! entries an item), and by two scores (a diagonal, and an entry for each pair of linked items).
+//! entries a term), and by two scores (a diagonal plus a graph Laplacian).
 
 use std::ops::Range;
 
-use super::grade_terms::{self, GradeTerm};
-use super::vote_terms::{self, VoteTerm};
-use super::{Likelihood, Observed};
+use super::Likelihood;
+use super::kind::{Order, Pattern, Predictors};
+use super::likelihood::KINDS;
 use crate::num::newton::Curve;
-
-impl Likelihood<'_> {
-    /// The loss and its derivatives by the parameters. Those that involve scores go to `grades` and
-    /// `votes`, unless these are empty.
-    pub(super) fn evaluate(
-        &self,
-        scores: &[f64],
-        packed: &[f64],
-        grades: &mut [GradeTerm],
-        votes: &mut [VoteTerm],
-    ) -> (f64, Curve) {
-        let parameters = self.unpack(packed);
-        if !parameters.thresholds.is_sorted_by(|a, b| a < b) {
-            return (f64::INFINITY, Curve::default());
-        }
-        let (grade_loss, mut curve) =
-            grade_terms::evaluate(&self.observed, scores, &parameters.thresholds, grades);
-        let votes = vote_terms::evaluate(self.pairs, scores, parameters.votes, votes);
-        for (position, &index) in self.layout.free.iter().enumerate() {
-            let row = curve.gradient.len();
-            curve.gradient.push(votes.gradient[index]);
-            curve.hessian.push_row(
-                self.layout.free[..=position].iter().map(|&column| votes.hessian[index][column]),
-            );
-            if let Some((mean, spread)) = self.prior(index) {
-                curve.gradient[row] += (packed[row] - mean) / spread.powi(2);
-                *curve.hessian.at(row, row) += 1.0 / spread.powi(2);
-            }
-        }
-        let loss = grade_loss + votes.loss + self.prior_loss(packed);
-        // The vector logarithm does not pass on a NaN, but the derivatives do.
-        let defined = loss.is_finite() && curve.hessian.is_finite();
-        (if defined { loss } else { f64::INFINITY }, curve)
-    }
-}
 
 /// The derivatives at the last point given to [`update`](Self::update), which reuses their memory.
 pub(crate) struct Derivatives<'a> {
-    likelihood: &'a Likelihood<'a>,
-    /// By the packed parameters alone.
+    pub(crate) likelihood: Likelihood<'a>,
     pub(crate) by_parameters: Curve,
-    grades: Vec<GradeTerm>,
-    votes: Vec<VoteTerm>,
+    /// Those of each kind.
+    pub(crate) terms: [Terms<'a>; KINDS],
+}
+
+/// The terms of one kind of evidence.
+pub(crate) struct Terms<'a> {
+    pattern: Pattern<'a>,
+    values: Vec<f64>,
+}
+
+/// A term, seen from one of its items.
+#[derive(Clone, Copy)]
+pub(crate) struct Incident {
+    pub(crate) term: usize,
+    pub(crate) item: usize,
+    /// The factor on this item's score in the term's predictor.
+    pub(crate) sign: f64,
+    pub(crate) other: Option<u32>,
 }
 
 impl<'a> Derivatives<'a> {
-    pub(crate) fn new(likelihood: &'a Likelihood<'a>) -> Self {
-        Self {
-            likelihood,
-            by_parameters: Curve::default(),
-            grades: vec![GradeTerm::default(); likelihood.observed.len()],
-            votes: vec![VoteTerm::default(); likelihood.pairs.len()],
-        }
+    pub(crate) fn new(likelihood: Likelihood<'a>) -> Self {
+        let places = likelihood.layout.places();
+        let terms = std::array::from_fn(|kind| {
+            let mut terms =
+                Terms { pattern: likelihood.kinds()[kind].pattern(&places[kind]), values: vec![] };
+            terms.values = vec![0.0; terms.len() * terms.stride()];
+            terms
+        });
+        Self { likelihood, by_parameters: Curve::default(), terms }
     }
 
-    /// Moves to new scores and packed parameters, and returns the loss there: infinite if the
-    /// thresholds do not rise.
-    pub(crate) fn update(&mut self, scores: &[f64], packed: &[f64]) -> f64 {
-        let (loss, curve) =
-            self.likelihood.evaluate(scores, packed, &mut self.grades, &mut self.votes);
-        self.by_parameters = curve;
+    /// Moves to new scores and parameters, and returns the loss there. If there are two scores, the
+    /// grades see the first and the other evidence the second.
+    pub(crate) fn update(&mut self, scores: &[&[f64]], parameters: &[f64], order: Order) -> f64 {
+        let terms = self.terms.each_mut().map(|terms| &mut terms.values[..]);
+        let loss;
+        (loss, self.by_parameters) = self.likelihood.evaluate(scores, parameters, order, terms);
         loss
     }
 
-    /// The whole curvature by the scores that the grades give, and that the votes give.
-    pub(crate) fn curvatures(&self) -> [f64; 2] {
-        [
-            self.grades.iter().map(|term| -term.cross[0] - term.cross[1]).sum(),
-            self.votes.iter().map(|term| 2.0 * term.curvature).sum(),
-        ]
-    }
-
-    /// Writes the first and second derivative by each of these items' own score.
-    #[inline(always)]
-    pub(crate) fn by_own_score(&self, items: Range<usize>, derivatives: &mut [[f64; 2]]) {
-        for (item, own) in items.clone().zip(derivatives.iter_mut()) {
-            *own = self.votes_of(item).fold([0.0; 2], |[slope, curvature], (sign, term)| {
-                [slope + sign * term.slope, curvature + term.curvature]
+    /// One step of expectation propagation (Minka 2001) from the last point. `variance(kind, term,
+    /// curvature)` is that of a term's predictor once so much of its curvature is taken away.
+    pub(crate) fn propagate(
+        &mut self,
+        scores: &[&[f64]],
+        parameters: &[f64],
+        variance: impl Fn(usize, &Terms, usize, f64) -> f64 + Sync,
+    ) {
+        let points = self.likelihood.points(scores, parameters);
+        for (index, kind) in self.likelihood.kinds_mut().into_iter().enumerate() {
+            let (terms, at) = (&self.terms[index], points[index]);
+            kind.propagate(at, &|term, share| {
+                let ((left, right), [slope, curvature]) = (terms.items(term), terms.slopes(term));
+                let mean = at.scores[left] - right.map_or(0.0, |right| at.scores[right]);
+                let variance = variance(index, terms, term, share * curvature);
+                [mean + variance * share * slope, variance]
             });
         }
-        for (one, term) in self.grades_of(&items) {
-            let [slope, curvature] = &mut derivatives[one.item as usize - items.start];
-            *slope += term.slope;
-            *curvature -= term.cross[0] + term.cross[1];
+    }
+
+    /// The whole curvature by the scores that each kind gives.
+    pub(crate) fn curvatures(&self) -> [f64; KINDS] {
+        self.terms.each_ref().map(|terms| {
+            let ends = |term| if terms.items(term).1.is_some() { 2.0 } else { 1.0 };
+            (0..terms.len()).map(|term| ends(term) * terms.slopes(term)[1]).sum()
+        })
+    }
+}
+
+impl Terms<'_> {
+    pub(crate) fn len(&self) -> usize {
+        match &self.pattern.predictors {
+            Predictors::Scores(items) => items.len(),
+            Predictors::Gaps(pairs) => pairs.len(),
         }
     }
 
-    /// Calls `visit(item, parameter, value)` for the second derivatives by a score and a parameter.
-    /// An entry may come in several parts.
+    fn stride(&self) -> usize {
+        2 + self.pattern.width
+    }
+
+    /// The item whose score a term's predictor adds, and the one whose score it subtracts.
     #[inline(always)]
-    pub(crate) fn by_score_and_parameter(
-        &self,
-        items: Range<usize>,
-        mut visit: impl FnMut(usize, usize, f64),
-    ) {
-        let thresholds = self.likelihood.threshold_count();
-        for (one, term) in self.grades_of(&items).filter(|_| thresholds > 0) {
-            // An infinite threshold's entry is zero, so it can go to its neighbour without a branch.
-            visit(one.item as usize, usize::from(one.span.low).saturating_sub(1), term.cross[0]);
-            visit(one.item as usize, usize::from(one.span.high).min(thresholds - 1), term.cross[1]);
-        }
-        for (position, &index) in self.likelihood.layout.free.iter().enumerate() {
-            for item in items.clone() {
-                let value = self.votes_of(item).map(|(sign, term)| sign * term.cross[index]).sum();
-                visit(item, thresholds + position, value);
+    pub(crate) fn items(&self, term: usize) -> (usize, Option<usize>) {
+        match &self.pattern.predictors {
+            Predictors::Scores(items) => (items[term] as usize, None),
+            Predictors::Gaps(pairs) => {
+                (pairs.left[term] as usize, Some(pairs.right[term] as usize))
             }
         }
     }
 
-    /// The other items whose scores are linked to this one's, with the second derivative by both.
+    /// The first and second derivative by a term's predictor.
     #[inline(always)]
-    pub(crate) fn by_two_scores(&self, item: usize) -> impl Iterator<Item = (u32, f64)> + '_ {
-        let edges = self.likelihood.pairs.incidence.of(item).iter();
-        edges.map(|edge| (edge.other, -self.votes[edge.pair()].curvature))
+    pub(crate) fn slopes(&self, term: usize) -> [f64; 2] {
+        *self.values[term * self.stride()..].first_chunk().expect("a term has both")
     }
 
+    /// A term's parameters, each with the derivative that [`Order`] asked for.
     #[inline(always)]
-    fn grades_of(&self, items: &Range<usize>) -> impl Iterator<Item = (&Observed, &GradeTerm)> {
-        let observed = &self.likelihood.observed;
-        let item_at = |place: usize| observed.get(place).map(|one| one.item as usize);
-        let [start, end] = [items.start, items.end].map(|item| {
-            // Mostly each item has one grade, which spares a search and its cache misses.
-            let is_in_place =
-                item_at(item) == Some(item) && item_at(item.wrapping_sub(1)) < Some(item);
-            if is_in_place {
-                item
-            } else {
-                observed.partition_point(|one| (one.item as usize) < item)
+    pub(crate) fn by_parameter(&self, term: usize) -> impl Iterator<Item = (usize, f64)> + Clone {
+        let Pattern { width, parameters, .. } = &self.pattern;
+        let values = &self.values[term * self.stride() + 2..][..*width];
+        parameters[term * width..].iter().zip(values).map(|(&at, &value)| (at as usize, value))
+    }
+
+    /// Visits every term of some items, one item after another.
+    #[inline(always)]
+    pub(crate) fn for_items(&self, items: Range<usize>, mut visit: impl FnMut(Incident)) {
+        match &self.pattern.predictors {
+            Predictors::Scores(all) => {
+                let item_at = |term: usize| all.get(term).map(|&item| item as usize);
+                // Mostly each item has one term, which spares a search and its cache misses.
+                let first = match items.start {
+                    at if item_at(at) == Some(at) && item_at(at.wrapping_sub(1)) < Some(at) => at,
+                    at => all.partition_point(|&item| (item as usize) < at),
+                };
+                for (term, &item) in (first..).zip(&all[first..]) {
+                    if item as usize >= items.end {
+                        break;
+                    }
+                    visit(Incident { term, item: item as usize, sign: 1.0, other: None });
+                }
             }
-        });
-        observed[start..end].iter().zip(&self.grades[start..end])
-    }
-
-    /// The terms of an item's pairs, each with the sign of the item's score in the gap.
-    #[inline(always)]
-    fn votes_of(&self, item: usize) -> impl Iterator<Item = (f64, &VoteTerm)> {
-        let edges = self.likelihood.pairs.incidence.of(item).iter();
-        edges.map(|edge| (if edge.is_from_left() { 1.0 } else { -1.0 }, &self.votes[edge.pair()]))
+            Predictors::Gaps(pairs) => {
+                for item in items.take_while(|_| pairs.len() > 0) {
+                    for edge in pairs.incidence.of(item) {
+                        let sign = if edge.is_from_left() { 1.0 } else { -1.0 };
+                        visit(Incident { term: edge.pair(), item, sign, other: Some(edge.other) });
+                    }
+                }
+            }
+        }
     }
 }

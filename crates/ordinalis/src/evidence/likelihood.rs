@@ -1,210 +1,218 @@
-//! The likelihood that every learner shares, and the parameters that it has besides the scores.
+//! The likelihood that every learner shares: the sum over the kinds of evidence.
+//!
+//! Its parameters lie in one vector: first every kind's raters, whose block of the Hessian is
+//! diagonal, and then every kind's common parameters.
 
-use std::borrow::Cow;
-
+use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::observed::{compact, estimable};
-use super::vote_terms::{self, PARAMETERS};
-use super::{Cumulative, Evidence, Observed, Pairs, VoteModel};
-use crate::base::{Result, ensure_setting};
-use crate::num::{logistic, logit};
+use super::grades::{Grades, Grading};
+use super::kind::{CHUNK, Kind, KindSums, Order, Place, Point};
+use super::votes::{VoteModel, VoteSettings, Votes, Voting};
+use super::{Cumulative, Evidence, Observed};
+use crate::features::{Features, NO_FEATURES};
+use crate::num::newton::Curve;
 
-/// What the user has fixed about the votes; `None` is fitted.
-#[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct VoteSettings {
-    pub(crate) sharpness: Option<f64>,
-    pub(crate) lapse: Option<f64>,
-}
-
-impl VoteSettings {
-    pub(crate) fn check(self) -> Result<()> {
-        let positive = |sharpness: f64| sharpness.is_finite() && sharpness > 0.0;
-        ensure_setting(self.sharpness.is_none_or(positive), "sharpness", "above 0")?;
-        ensure_setting(
-            self.lapse.is_none_or(|lapse| (0.0..1.0).contains(&lapse)),
-            "lapse",
-            "at least 0 and below 1",
-        )
-    }
-
-    /// With what is not fixed held at its plainest value, which makes the linear fit convex.
-    pub(crate) fn held(self) -> Self {
-        Self { sharpness: self.sharpness.or(Some(1.0)), lapse: self.lapse.or(Some(0.0)) }
-    }
-}
-
-/// The likelihood's parameters besides the scores.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub(crate) struct Parameters {
-    pub(crate) thresholds: Vec<f64>,
-    pub(crate) votes: VoteModel,
-}
-
-/// The mean and spread of a weak normal prior on each vote parameter. Votes without noise would
-/// push the sharpness to infinity, and a few votes cannot tell lapses from low sharpness.
-const PRIORS: [Option<(f64, f64)>; PARAMETERS] = [Some((0.0, 1.5)), None, Some((-3.0, 1.5)), None];
-
-/// The negative log-likelihood of some evidence, as a function of the scores and the parameters.
-pub(crate) struct Likelihood<'a> {
-    pub(super) observed: Cow<'a, [Observed]>,
-    pub(super) pairs: &'a Pairs,
-    pub(crate) layout: Layout,
-    /// Of likelihoods that will be added up, only one counts the priors.
-    has_priors: bool,
-}
+/// The kinds of evidence. The first defines the score, and the others may see a related one.
+pub(super) const KINDS: usize = 2;
 
 /// Which parameters a likelihood has. It takes all the evidence to tell.
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Layout {
-    /// The vote parameters that are fitted, as indices into [`PRIORS`].
-    pub(super) free: Vec<usize>,
-    grades: usize,
-    present: Vec<u16>,
-    initial_votes: VoteModel,
+    pub(crate) grading: Grading,
+    pub(crate) voting: Voting,
 }
 
-impl<'a> Likelihood<'a> {
-    pub(crate) fn new(evidence: &'a Evidence, settings: VoteSettings) -> Self {
-        let (observed, present) = estimable(&evidence.observed, evidence.grades);
-        let [left, right, ties] =
-            evidence.pairs.counts.each_ref().map(|counts| counts.iter().sum::<f64>());
-        let tie_rate = if ties > 0.0 { (ties / (left + right + ties)).min(0.999) } else { 0.0 };
-        let initial_votes = VoteModel {
-            sharpness: settings.sharpness.unwrap_or(1.0),
-            // At equal scores, this margin gives ties their overall rate.
-            tie_margin: 2.0 * tie_rate.atanh(),
-            lapse: settings.lapse.unwrap_or(0.05),
-            tie_rate,
-            position_bias: 0.0,
-        };
+impl Layout {
+    /// Proportional odds on the grades that occur, with the raters held as the evidence has them.
+    pub(crate) fn new(evidence: &Evidence, votes: VoteSettings) -> Self {
+        let grading = Grading::new(evidence);
         // Only grades give the scores a unit, so without them the sharpness stays where it is.
-        let fitted = [
-            settings.sharpness.is_none() && present.len() > 1,
-            ties > 0.0,
-            settings.lapse.is_none(),
-            evidence.pairs.shuffled && left.min(right) > 0.0,
-        ];
-        let free = (0..PARAMETERS).filter(|&index| fitted[index] && left + right > 0.0).collect();
-        let layout = Layout { free, grades: evidence.grades, present, initial_votes };
-        Self { observed, pairs: &evidence.pairs, layout, has_priors: true }
+        Self { voting: Voting::new(&evidence.pairs, votes, grading.cuts() > 0), grading }
     }
 
-    /// One of the likelihoods that add up to that of a larger whole, which has this layout.
-    pub(crate) fn of_part(evidence: &'a Evidence, layout: &Layout, has_priors: bool) -> Self {
-        let mut observed = Cow::Borrowed(&evidence.observed[..]);
-        if layout.present.len() < layout.grades {
-            compact(observed.to_mut(), &layout.present);
-        }
-        Self { observed, pairs: &evidence.pairs, layout: layout.clone(), has_priors }
+    /// The same with a parameter for each rater of the ratings and of the votes, where there are several.
+    pub(crate) fn fitting_raters(mut self, evidence: &Evidence) -> Self {
+        [self.grading.raters, self.voting.raters] = evidence.rater_counts();
+        self
     }
 
-    /// The grades, on the scale of those that occur.
-    pub(crate) fn observed(&self) -> &[Observed] {
-        &self.observed
+    pub(crate) fn places(&self) -> [Place; KINDS] {
+        let (mut rater, mut common) = (0, self.raters());
+        let sizes =
+            [(self.grading.raters, self.grading.size()), (self.voting.raters, self.voting.size())];
+        sizes.map(|(raters, size)| {
+            (rater, common) = (rater + raters, common + size);
+            Place { raters: rater - raters..rater, common: common - size..common }
+        })
     }
 
-    /// The same likelihood without its grades and thresholds.
-    pub(crate) fn votes_only(&self) -> Self {
-        let layout = Layout { grades: 0, present: Vec::new(), ..self.layout.clone() };
-        Self { observed: Cow::Borrowed(&[]), layout, ..*self }
+    /// How many of the parameters are raters'.
+    pub(crate) fn raters(&self) -> usize {
+        self.grading.raters + self.voting.raters
     }
 
-    /// One pair's slope by the gap between its scores. Those by the packed parameters of the votes are
-    /// added to `by_parameters`.
-    pub(crate) fn pair_slopes(
-        &self,
-        pair: usize,
-        gap: f64,
-        votes: VoteModel,
-        by_parameters: &mut [f64],
-    ) -> f64 {
-        let (sums, term) = vote_terms::of_pair(self.pairs, pair, gap, votes);
-        by_parameters
-            .iter_mut()
-            .zip(&self.layout.free)
-            .for_each(|(slope, &index)| *slope += sums.gradient[index]);
-        term.slope
+    pub(crate) fn size(&self) -> usize {
+        self.raters() + self.grading.size() + self.voting.size()
+    }
+
+    /// The parameters with all raters alike, these thresholds of proportional odds, and these votes.
+    pub(crate) fn pack(&self, thresholds: &[f64], votes: VoteModel) -> Vec<f64> {
+        let raters = [vec![0.0; self.grading.raters], vec![1.0; self.voting.raters]];
+        [raters.concat(), self.grading.pack(thresholds), self.voting.pack(votes)].concat()
     }
 
     /// The parameters that fit best when every score is zero.
-    pub(crate) fn initial(&self) -> Parameters {
-        let mut mass = vec![0.0; self.layout.present.len()];
-        for one in self.observed.iter() {
-            mass[usize::from(one.span.low)] += one.weight / 2.0;
-            mass[usize::from(one.span.high)] += one.weight / 2.0;
-        }
-        let total: f64 = mass.iter().sum();
-        // The floor keeps the thresholds finite and apart whatever the weights are.
-        mass.iter_mut().for_each(|mass| *mass = (*mass / total).max(1e-9));
-        let total: f64 = mass.iter().sum();
-        let cumulative = mass.iter().scan(0.0, |below, mass| {
-            *below += mass;
-            Some(logit(*below / total))
-        });
-        Parameters {
-            thresholds: cumulative.take(self.threshold_count()).collect(),
-            votes: self.layout.initial_votes,
-        }
+    pub(crate) fn initial(&self, evidence: &Evidence) -> Vec<f64> {
+        self.pack(&self.grading.initial_thresholds(&evidence.observed), self.voting.initial)
     }
 
-    pub(crate) fn threshold_count(&self) -> usize {
-        self.layout.present.len().saturating_sub(1)
+    /// What turns scores into probabilities, if the grading is proportional odds.
+    pub(crate) fn cumulative(&self, parameters: &[f64]) -> Cumulative {
+        self.grading.cumulative(parameters[self.raters()..][..self.grading.cuts()].to_vec())
     }
 
-    /// The length of a packed vector of parameters.
-    pub(crate) fn parameter_count(&self) -> usize {
-        self.threshold_count() + self.layout.free.len()
+    pub(crate) fn votes(&self, parameters: &[f64]) -> VoteModel {
+        self.voting.unpack(&parameters[self.raters() + self.grading.size()..])
+    }
+}
+
+/// The negative log-likelihood of some evidence, as a function of the scores and the parameters.
+pub(crate) struct Likelihood<'a> {
+    pub(crate) layout: Layout,
+    evidence: &'a Evidence,
+    grades: Grades<'a>,
+    votes: Votes<'a>,
+}
+
+/// For each item, the loss's slope by its score and a curvature that is never negative.
+#[derive(Default)]
+pub(crate) struct Slopes {
+    pub(crate) by_item: Vec<[f32; 2]>,
+    scratch: Vec<[f32; 2]>,
+}
+
+impl<'a> Likelihood<'a> {
+    /// Under the plain [`Layout`].
+    pub(crate) fn plain(evidence: &'a Evidence, votes: VoteSettings) -> Self {
+        Self::new(evidence, &Layout::new(evidence, votes), &NO_FEATURES)
     }
 
-    /// The thresholds, then the free vote parameters on scales without bounds.
-    pub(crate) fn pack(&self, parameters: &Parameters) -> Vec<f64> {
-        let VoteModel { sharpness, tie_margin, lapse, position_bias, .. } = parameters.votes;
-        let unbounded = [sharpness.ln(), tie_margin.ln(), logit(lapse), position_bias];
-        parameters
-            .thresholds
-            .iter()
-            .copied()
-            .chain(self.layout.free.iter().map(|&index| unbounded[index]))
-            .collect()
+    /// `features` has what the grading's non-parallel and dispersion terms read.
+    pub(crate) fn new(evidence: &'a Evidence, layout: &Layout, features: &'a Features<'a>) -> Self {
+        Self::of_grades(evidence, layout, Grades::new(evidence, &layout.grading, features, true))
     }
 
-    /// Reads the parameters at the start of a packed vector.
-    pub(crate) fn unpack(&self, packed: &[f64]) -> Parameters {
-        let (thresholds, rest) = packed.split_at(self.threshold_count());
-        let mut votes = self.layout.initial_votes;
-        for (&index, &value) in self.layout.free.iter().zip(rest) {
-            match index {
-                0 => votes.sharpness = value.exp(),
-                1 => votes.tie_margin = value.exp(),
-                2 => votes.lapse = logistic(value),
-                _ => votes.position_bias = value,
-            }
-        }
-        Parameters { thresholds: thresholds.to_vec(), votes }
+    /// One of the likelihoods that add up to that of a larger whole, which has this layout.
+    pub(crate) fn of_part(evidence: &'a Evidence, layout: &Layout) -> Self {
+        let grades = Grades::new(evidence, &layout.grading, &NO_FEATURES, false);
+        Self::of_grades(evidence, layout, grades)
     }
 
-    /// The negative log prior of the vote parameters, which the loss includes.
-    pub(crate) fn prior_loss(&self, packed: &[f64]) -> f64 {
-        let priors = self.layout.free.iter().zip(&packed[self.threshold_count()..]);
-        priors
-            .filter_map(|(&index, value)| {
-                self.prior(index).map(|(mean, spread)| ((value - mean) / spread).powi(2) / 2.0)
+    fn of_grades(evidence: &'a Evidence, layout: &Layout, grades: Grades<'a>) -> Self {
+        let votes = Votes::new(&evidence.pairs, &layout.voting);
+        Self { layout: layout.clone(), evidence, grades, votes }
+    }
+
+    pub(super) fn kinds(&self) -> [&dyn Kind<'a>; KINDS] {
+        [&self.grades, &self.votes]
+    }
+
+    pub(super) fn kinds_mut(&mut self) -> [&mut dyn Kind<'a>; KINDS] {
+        [&mut self.grades, &mut self.votes]
+    }
+
+    /// The grades, on the scale of those that have thresholds.
+    pub(crate) fn observed(&self) -> &[Observed] {
+        &self.grades.observed
+    }
+
+    pub(crate) fn initial(&self) -> Vec<f64> {
+        self.layout.initial(self.evidence)
+    }
+
+    /// Each kind's view of some scores, the grades' first, and of the parameters.
+    pub(super) fn points<'p>(
+        &self,
+        scores: &[&'p [f64]],
+        parameters: &'p [f64],
+    ) -> [Point<'p>; KINDS]
+    where
+        'a: 'p,
+    {
+        let (places, held) = (self.layout.places(), &self.evidence.raters);
+        std::array::from_fn(|kind| Point {
+            scores: scores[kind.min(scores.len() - 1)],
+            raters: match &parameters[places[kind].raters.clone()] {
+                [] => [&held.severity, &held.reliability][kind],
+                fitted => fitted,
+            },
+            common: &parameters[places[kind].common.clone()],
+        })
+    }
+
+    /// The loss and its derivatives by the parameters. It is infinite outside their domain.
+    pub(crate) fn by_parameters(&self, scores: &[f64], parameters: &[f64]) -> (f64, Curve) {
+        self.evaluate(&[scores], parameters, Order::Exact, Default::default())
+    }
+
+    /// The loss where the grades see the first of some scores, and the other evidence the last.
+    pub(crate) fn loss(&self, scores: &[&[f64]], parameters: &[f64]) -> f64 {
+        let kinds = self.kinds().into_iter().zip(self.points(scores, parameters));
+        kinds
+            .map(|(kind, at)| {
+                kind.evaluate(at, Order::Exact, &mut []).map_or(f64::INFINITY, |sums| sums.loss)
             })
             .sum()
     }
 
-    pub(super) fn prior(&self, index: usize) -> Option<(f64, f64)> {
-        PRIORS[index].filter(|_| self.has_priors)
+    pub(super) fn evaluate(
+        &self,
+        scores: &[&[f64]],
+        parameters: &[f64],
+        order: Order,
+        terms: [&mut [f64]; KINDS],
+    ) -> (f64, Curve) {
+        let kinds = self.kinds().into_iter().zip(self.points(scores, parameters)).zip(terms);
+        let sums = kinds.map(|((kind, at), terms)| kind.evaluate(at, order, terms));
+        let Some(sums) = sums.collect::<Option<Vec<_>>>() else {
+            return (f64::INFINITY, Curve::default());
+        };
+        let (loss, curve) = (sums.iter().map(|one| one.loss).sum::<f64>(), self.assemble(&sums));
+        // The vector logarithm does not pass on a NaN, but the derivatives do.
+        (if loss.is_finite() && curve.hessian.is_finite() { loss } else { f64::INFINITY }, curve)
     }
 
-    /// Where the logarithm of the sharpness is packed, if it is fitted.
-    pub(crate) fn sharpness_index(&self) -> Option<usize> {
-        (self.layout.free.first() == Some(&0)).then(|| self.threshold_count())
+    fn assemble(&self, sums: &[KindSums]) -> Curve {
+        let (mut curve, places) = (Curve::default(), self.layout.places());
+        fn raters(sums: &KindSums) -> impl Iterator<Item = &[f64]> {
+            sums.raters.chunks_exact(2 + sums.common.gradient.len())
+        }
+        for rater in sums.iter().flat_map(raters) {
+            curve.gradient.push(rater[0]);
+            curve.hessian.push_row([rater[1]]);
+        }
+        for (sums, place) in sums.iter().zip(places) {
+            curve.gradient.extend(&sums.common.gradient);
+            for (row, at) in place.common.enumerate() {
+                let own = sums.common.hessian.row(row);
+                let between = match place.raters.is_empty() {
+                    true => 0,
+                    false => at + 1 - own.len() - place.raters.end,
+                };
+                let crossed = raters(sums).map(|rater| rater[2 + row]);
+                let zeros = std::iter::repeat_n(0.0, between);
+                curve.hessian.push_row(crossed.chain(zeros).chain(own.iter().copied()));
+            }
+        }
+        curve
     }
 
-    /// What turns scores into probabilities under these thresholds.
-    pub(crate) fn cumulative(&self, thresholds: Vec<f64>) -> Cumulative {
-        Cumulative { grades: self.layout.grades, present: self.layout.present.clone(), thresholds }
+    pub(crate) fn update_slopes(&self, scores: &[f64], parameters: &[f64], slopes: &mut Slopes) {
+        slopes.by_item.resize(scores.len(), [0.0; 2]);
+        slopes.by_item.par_chunks_mut(4 * CHUNK).for_each(|chunk| chunk.fill([0.0; 2]));
+        for (kind, at) in self.kinds().into_iter().zip(self.points(&[scores], parameters)) {
+            kind.add_slopes(at, &mut slopes.by_item, &mut slopes.scratch);
+        }
     }
 }

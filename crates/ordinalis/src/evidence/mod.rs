@@ -1,39 +1,27 @@
 //! What is known about the items, and how likely it is under given scores.
 //!
-//! This layer sees scores, never features; learners see its derivatives, never kinds of evidence.
+//! This layer sees scores, and learners see its derivatives, never the kinds of evidence. Each kind
+//! is a folder that implements the trait in `kind`, and has its place in `likelihood`.
 
 mod binned;
-mod cumulative;
 mod derivatives;
-mod family;
-mod grade_terms;
+mod grades;
+mod kind;
 mod likelihood;
-mod link;
 mod notices;
-mod observed;
-mod pairs;
-mod sides;
-mod slopes;
-mod springs;
 #[cfg(test)]
 mod tests;
-mod vote_terms;
+mod votes;
 
 use serde::{Deserialize, Serialize};
 
 pub(crate) use binned::{Aggregate, BinnedEvidence};
-pub(crate) use cumulative::Cumulative;
-pub(crate) use derivatives::Derivatives;
-pub use family::Family;
-pub(crate) use family::GradeLoss;
-pub(crate) use likelihood::{Layout, Likelihood, Parameters, VoteSettings};
-pub use link::Link;
-pub(crate) use observed::{Observed, weigh_grades};
-pub(crate) use pairs::Pairs;
-pub(crate) use sides::Sides;
-pub(crate) use slopes::Slopes;
-pub(crate) use springs::{Springs, Tension};
-pub(crate) use vote_terms::VoteModel;
+pub(crate) use derivatives::{Derivatives, Terms};
+pub(crate) use grades::{Cumulative, Grading, Observed, Row, is_centred, weigh_grades};
+pub use grades::{Family, Link, Spacing};
+pub(crate) use kind::Order;
+pub(crate) use likelihood::{Layout, Likelihood, Slopes};
+pub(crate) use votes::{Pairs, Sides, VoteModel, VoteSettings};
 
 use crate::data::{Dataset, MISSING, Scale, Vote};
 use crate::features::Features;
@@ -48,6 +36,17 @@ pub(crate) struct Evidence {
     /// Sorted by item; an item may have several.
     pub(crate) observed: Vec<Observed>,
     pub(crate) pairs: Pairs,
+    raters: HeldRaters,
+}
+
+/// The raters as a likelihood takes them if it does not fit them, by their numbers. An empty list
+/// leaves all alike.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub(crate) struct HeldRaters {
+    /// How much lower than an item's score each sees it.
+    pub(crate) severity: Vec<f64>,
+    /// The factor on the common sharpness.
+    pub(crate) reliability: Vec<f64>,
 }
 
 /// How much evidence a model was fitted to.
@@ -91,11 +90,22 @@ impl Evidence {
         observed: Vec<Observed>,
         votes: impl Iterator<Item = Vote>,
     ) -> Self {
-        Self::of_parts(items, grades, observed, Pairs::new(items, votes))
+        let (grades, pairs) =
+            (if observed.is_empty() { 0 } else { grades }, Pairs::new(items, votes));
+        Self { items, grades, observed, pairs, raters: HeldRaters::default() }
     }
 
-    fn of_parts(items: usize, grades: usize, observed: Vec<Observed>, pairs: Pairs) -> Self {
-        Self { items, grades: if observed.is_empty() { 0 } else { grades }, observed, pairs }
+    /// Other evidence on the same scale and from the same raters.
+    fn derived(
+        &self,
+        items: usize,
+        observed: Vec<Observed>,
+        votes: impl Iterator<Item = Vote>,
+    ) -> Self {
+        let mut derived =
+            Self { raters: self.raters.clone(), ..Self::new(items, self.grades, observed, votes) };
+        derived.pairs.shuffled = self.pairs.shuffled;
+        derived
     }
 
     /// The evidence about some items, in rising order, which are numbered anew. A pair is kept only
@@ -115,12 +125,7 @@ impl Evidence {
                 ..vote
             })
         });
-        Self::of_parts(
-            items.len(),
-            self.grades,
-            observed.collect(),
-            self.pairs.derived(items.len(), votes),
-        )
+        self.derived(items.len(), observed.collect(), votes)
     }
 
     /// The grades of the items that pass one test and the pairs whose items pass another. The items
@@ -133,11 +138,25 @@ impl Evidence {
         let observed =
             self.observed.iter().copied().filter(|one| item(one.item as usize)).collect();
         let votes = self.pairs.iter().filter(|vote| pair(vote.left, vote.right));
-        Self::of_parts(self.items, self.grades, observed, self.pairs.derived(self.items, votes))
+        self.derived(self.items, observed, votes)
     }
 
     pub(crate) fn without_votes(&self) -> Self {
         self.filter(|_| true, |_, _| false)
+    }
+
+    pub(crate) fn without_grades(&self) -> Self {
+        self.filter(|_| false, |_, _| true)
+    }
+
+    /// The same evidence, with a pair for each outcome that has votes.
+    pub(crate) fn by_outcome(&self) -> Self {
+        let split = |vote: Vote| {
+            let none = Vote { left_votes: 0.0, right_votes: 0.0, ties: 0.0, ..vote };
+            let Vote { left_votes, right_votes, ties, .. } = vote;
+            [Vote { left_votes, ..none }, Vote { right_votes, ..none }, Vote { ties, ..none }]
+        };
+        self.derived(self.items, self.observed.clone(), self.pairs.iter().flat_map(split))
     }
 
     /// The evidence about the items that have a cell in each of these features.
@@ -146,21 +165,50 @@ impl Evidence {
         self.filter(is_complete, |left, right| is_complete(left) && is_complete(right))
     }
 
-    /// Gives each rater's votes their reliability and each rater's ratings their severity, by the
-    /// rater's number. An empty list leaves all raters alike.
-    pub(crate) fn set_raters(&mut self, reliability: &[f64], severity: &[f64]) {
-        self.pairs.reliability = reliability.to_vec();
-        for one in &mut self.observed {
-            one.severity = severity.get(one.rater as usize).map_or(0.0, |&value| value as f32);
-        }
+    pub(crate) fn hold_raters(&mut self, raters: HeldRaters) {
+        self.raters = raters;
     }
 
-    /// Whether the votes, or the ratings, come from two named raters or more.
-    pub(crate) fn has_raters(&self) -> bool {
-        let mut of_ratings = self.observed.iter().map(|one| one.rater).filter(|&r| r != MISSING);
-        let first = of_ratings.next();
-        of_ratings.any(|rater| Some(rater) != first)
-            || self.pairs.rater.windows(2).any(|two| two[0] != two[1])
+    /// The reliability at which a vote's rater is held.
+    pub(crate) fn reliability_of(&self, vote: &Vote) -> f64 {
+        self.raters.reliability.get(vote.rater as usize).copied().unwrap_or(1.0)
+    }
+
+    /// One more than the highest number of a rater, of the ratings and of the votes; zero unless
+    /// there are two raters or more.
+    pub(crate) fn rater_counts(&self) -> [usize; 2] {
+        fn count(raters: impl Iterator<Item = u32> + Clone) -> usize {
+            let named = raters.filter(|&rater| rater != MISSING);
+            let (first, last) = (named.clone().min(), named.max());
+            last.filter(|_| first != last).map_or(0, |last| last as usize + 1)
+        }
+        [count(self.observed.iter().map(|one| one.rater)), count(self.pairs.rater.iter().copied())]
+    }
+
+    /// Whether some item has several pieces of evidence, so that its own effect differs from noise.
+    pub(crate) fn repeats_items(&self) -> bool {
+        self.has_votes() || self.repeats_grades()
+    }
+
+    pub(crate) fn repeats_grades(&self) -> bool {
+        self.observed.windows(2).any(|two| two[0].item == two[1].item)
+    }
+
+    /// How much each rater has rated, and voted, as far as [`rater_counts`](Self::rater_counts) go.
+    pub(crate) fn rater_weights(&self) -> [Vec<f64>; 2] {
+        let [mut rated, mut voted] = self.rater_counts().map(|count| vec![0.0; count]);
+        for one in self.observed.iter() {
+            rated.get_mut(one.rater as usize).into_iter().for_each(|total| *total += one.weight);
+        }
+        for vote in self.pairs.iter() {
+            voted.get_mut(vote.rater as usize).into_iter().for_each(|total| *total += vote.total());
+        }
+        [rated, voted]
+    }
+
+    /// Whether there are grades, and other evidence that may see a score of its own.
+    pub(crate) fn has_two_sources(&self) -> bool {
+        self.has_grades() && self.has_votes()
     }
 
     /// The scale of the data that this evidence was taken from, unless nothing is graded.

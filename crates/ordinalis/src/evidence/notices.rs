@@ -1,10 +1,13 @@
 //! What a user should know about the evidence, whichever learner reads it.
 
-use super::observed::{Support, support};
+use super::grades::{Support, support};
 use super::{Evidence, Observed};
 use crate::base::{Notice, counted, listed};
 use crate::data::Scale;
 use crate::num::Merge;
+
+/// Chance alone takes a t statistic this far below zero less than once in a hundred times.
+const CLEARLY_NEGATIVE: f64 = -2.5;
 
 impl Evidence {
     pub(crate) fn notices(&self, scale: Option<&Scale>, has_features: bool) -> Vec<Notice> {
@@ -56,9 +59,6 @@ impl Evidence {
         scores: &[f64],
         rows: impl Fn(&Observed) -> f64,
     ) -> Option<Notice> {
-        /// Chance alone goes this far below zero less than once in a hundred times.
-        const CLEARLY_NEGATIVE: f64 = -2.5;
-
         let (with_grades, with_votes) =
             (self.agreement_with_grades(scores, rows), self.agreement_with_votes(scores));
         (with_grades.min(with_votes) < CLEARLY_NEGATIVE && with_grades * with_votes < 0.0).then(|| {
@@ -67,6 +67,11 @@ impl Evidence {
                  check the order of the scale and the two sides of the pairs",
             )
         })
+    }
+
+    /// Whether the grades clearly fall as these scores rise.
+    pub(crate) fn grades_oppose(&self, scores: &[f64]) -> bool {
+        self.agreement_with_grades(scores, |_| 1.0) < CLEARLY_NEGATIVE
     }
 
     /// The t statistic of the correlation between the scores and the grades.
@@ -87,7 +92,7 @@ impl Evidence {
     pub(crate) fn agreement_with_votes(&self, scores: &[f64]) -> f64 {
         let (mut leaning, mut variance) = (0.0, 0.0);
         for vote in self.pairs.iter() {
-            let gap = scores[vote.left] - scores[vote.right];
+            let gap = self.reliability_of(&vote) * (scores[vote.left] - scores[vote.right]);
             leaning += (vote.left_votes - vote.right_votes) * gap;
             variance += (vote.left_votes + vote.right_votes) * gap * gap;
         }

@@ -104,11 +104,7 @@ impl<'a> Design<'a> {
                         *out = standardised(numbers.get(row), term.centre, term.scale)
                     });
                 }
-                (feature, part) => {
-                    cells.for_each(|(out, row)| {
-                        *out = standardised(raw(feature, part, row), term.centre, term.scale)
-                    });
-                }
+                (feature, _) => cells.for_each(|(out, row)| *out = term.value(feature, row)),
             }
         }
     }
@@ -145,10 +141,42 @@ impl<'a> Design<'a> {
         all
     }
 
+    /// Each row's dot product with `weights`.
+    pub(crate) fn scores(&self, weights: &[f64]) -> Vec<f64> {
+        let mut scores = vec![0.0; self.rows()];
+        self.multiply(weights, &mut scores);
+        scores
+    }
+
+    /// The same a feature at a time, so that a category costs one look-up however many levels it has.
+    fn multiply_by_feature(&self, weights: &[f64], first: usize, scores: &mut [f64]) {
+        let terms = &self.encoding.terms;
+        scores.fill(0.0);
+        for run in self.encoding.runs() {
+            let (term, rows) = (&terms[run.start], scores.iter_mut().zip(first..));
+            match (&self.features.columns[term.feature], term.part) {
+                (Feature::Category { codes, .. }, Part::Level(_)) => {
+                    let slope = |at: usize| weights[at] * terms[at].scale;
+                    let mean: f64 = run.clone().map(|at| slope(at) * terms[at].centre).sum();
+                    for (score, row) in rows.filter(|&(_, row)| codes[row] != MISSING) {
+                        *score +=
+                            self.encoding.level_term(&run, codes[row]).map_or(0.0, slope) - mean;
+                    }
+                }
+                (feature, _) => rows.for_each(|(score, row)| {
+                    *score += weights[run.start] * term.value(feature, row)
+                }),
+            }
+        }
+    }
+
     /// Writes each row's dot product with `weights`.
     pub(crate) fn multiply(&self, weights: &[f64], scores: &mut [f64]) {
         const CHUNK: usize = 32 * Design::BLOCK;
         scores.par_chunks_mut(CHUNK).enumerate().for_each(|(chunk, scores)| {
+            if self.matrix.is_none() {
+                return self.multiply_by_feature(weights, chunk * CHUNK, scores);
+            }
             let (first, mut block) = (chunk * CHUNK, self.block());
             let mut padded = weights.to_vec();
             padded.resize(block.stride(), 0.0);
@@ -165,6 +193,14 @@ impl<'a> Design<'a> {
                 },
             );
         });
+    }
+}
+
+impl Term {
+    /// The standardised value in one row of the term's feature.
+    #[inline(always)]
+    pub(super) fn value(&self, feature: &Feature, row: usize) -> f64 {
+        standardised(raw(feature, self.part, row), self.centre, self.scale)
     }
 }
 

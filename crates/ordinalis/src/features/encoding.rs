@@ -1,15 +1,20 @@
 //! How features become standardised numeric terms: what [`Design`](super::Design) applies.
 
+use std::ops::Range;
+
 use serde::{Deserialize, Serialize};
 
+use super::Feature;
 use super::{FeatureKind, Features, Moments, Schema};
 use crate::base::{Error, Result, ensure_intact};
+use crate::data::{MISSING, SparseRows};
+use crate::num::Direction;
 
 /// The most terms that a dense learner takes: the linear fit holds their square several times.
 const MAX_TERMS: usize = 10_000;
 
 /// The terms of a model, in the order of their features.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(transparent)]
 pub(crate) struct Encoding {
     pub(crate) terms: Vec<Term>,
@@ -54,14 +59,23 @@ impl Encoding {
         weights: &[f64],
         kept: Levels,
     ) -> Result<Self> {
-        Self::of_moments(&Moments::of_each(features, weights), schema, kept)
+        Self::of_moments(&Moments::of_each(features, weights), kept).narrow(schema)
     }
 
-    pub(crate) fn of_moments(
-        all_moments: &[Moments],
-        schema: &Schema,
-        kept: Levels,
-    ) -> Result<Self> {
+    /// The terms of a linear score under a penalty. Where a missing category has a term of its own it
+    /// need not stand at the others' mean, so they are left uncentred and stay sparse.
+    pub(crate) fn for_ridge(moments: &[Moments]) -> Self {
+        let mut encoding = Self::of_moments(moments, Levels::All);
+        for terms in encoding.terms.chunk_by_mut(|a, b| a.feature == b.feature) {
+            if terms.last().is_some_and(|term| term.part == Part::Missing) {
+                let levels = terms.iter_mut().filter(|term| matches!(term.part, Part::Level(_)));
+                levels.for_each(|term| term.centre = 0.0);
+            }
+        }
+        encoding
+    }
+
+    pub(crate) fn of_moments(all_moments: &[Moments], kept: Levels) -> Self {
         let mut terms = Vec::new();
         for (feature, moments) in all_moments.iter().enumerate() {
             let Moments { present, missing, levels, .. } = moments;
@@ -85,6 +99,12 @@ impl Encoding {
                 (share > 0.0 && share < 1.0 - 1e-12).then(|| indicator(Part::Missing, share)),
             );
         }
+        Self { terms }
+    }
+
+    /// Refuses more terms than a dense learner takes.
+    pub(crate) fn narrow(self, schema: &Schema) -> Result<Self> {
+        let terms = &self.terms;
         if terms.len() > MAX_TERMS {
             let widest = schema
                 .fields
@@ -101,7 +121,59 @@ impl Encoding {
                 widest.levels.len()
             )));
         }
-        Ok(Self { terms })
+        Ok(self)
+    }
+
+    /// The terms as a sparse matrix, and what each weight adds to every score there: indicators are
+    /// left uncentred.
+    pub(crate) fn sparse_rows(&self, features: &Features) -> (SparseRows, Direction) {
+        /// So many spreads from the mean still fit single precision, and decide any grade.
+        const FARTHEST: f64 = 1e30;
+        let (mut rows, mut entries) = (SparseRows::new(self.terms.len()), Vec::new());
+        let (terms, runs) = (&self.terms, self.runs());
+        for row in 0..features.rows {
+            entries.clear();
+            for run in &runs {
+                let (feature, first) =
+                    (&features.columns[terms[run.start].feature], &terms[run.start]);
+                match (feature, first.part) {
+                    (Feature::Category { codes, .. }, Part::Level(_)) if codes[row] != MISSING => {
+                        entries.extend(self.level_term(run, codes[row]).map(|at| (at, 1.0)));
+                    }
+                    (_, Part::Level(_)) => {
+                        entries.extend(run.clone().map(|at| (at, terms[at].centre)))
+                    }
+                    (_, Part::Value) => entries.push((run.start, first.value(feature, row))),
+                    (_, Part::Missing) => entries
+                        .push((run.start, (first.value(feature, row) + first.centre).round())),
+                }
+            }
+            let filled = entries.iter().filter(|(_, value)| *value != 0.0);
+            rows.push_row(
+                filled.map(|&(at, value)| (at as u32, value.clamp(-FARTHEST, FARTHEST) as f32)),
+            );
+        }
+        let centres = terms.iter().enumerate().filter(|(_, term)| term.part != Part::Value);
+        (rows, centres.map(|(at, term)| (at, term.centre)).collect())
+    }
+
+    /// The terms in runs: the levels of one feature together, and every other term by itself.
+    pub(super) fn runs(&self) -> Vec<Range<usize>> {
+        let together = |a: &Term, b: &Term| {
+            matches!((a.part, b.part), (Part::Level(low), Part::Level(high)) if low < high)
+                && a.feature == b.feature
+        };
+        let runs = self.terms.chunk_by(together).scan(0, |end, run| {
+            *end += run.len();
+            Some(*end - run.len()..*end)
+        });
+        runs.collect()
+    }
+
+    /// The term of a category, in a run of levels.
+    pub(super) fn level_term(&self, run: &Range<usize>, code: u32) -> Option<usize> {
+        let level = |term: &Term| if let Part::Level(level) = term.part { level } else { MISSING };
+        Some(run.start + self.terms[run.clone()].binary_search_by_key(&code, level).ok()?)
     }
 
     /// The features that have missing cells.
@@ -119,10 +191,7 @@ impl Encoding {
                 Part::Missing => true,
             })
         };
-        ensure_intact(
-            self.terms.len() <= MAX_TERMS && self.terms.iter().all(fits),
-            "its terms do not fit its features",
-        )
+        ensure_intact(self.terms.iter().all(fits), "its terms do not fit its features")
     }
 }
 

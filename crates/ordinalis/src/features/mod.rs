@@ -12,5 +12,5 @@ pub(crate) use encoding::{Encoding, Levels, Part, Term};
 pub(crate) use moments::Moments;
 pub use schema::FeatureKind;
 pub(crate) use schema::{Field, Schema};
-pub(crate) use table::{Feature, Features};
+pub(crate) use table::{Feature, Features, NO_FEATURES};
 pub(crate) use vocabulary::Vocabulary;

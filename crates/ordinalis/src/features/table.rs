@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use super::Field;
 use crate::data::{MISSING, Numbers, SparseRows};
 
 pub(crate) struct Features<'a> {
@@ -10,6 +11,8 @@ pub(crate) struct Features<'a> {
     /// The same values as one row-major matrix, where they came as one.
     pub(crate) matrix: Option<&'a [f64]>,
 }
+
+pub(crate) static NO_FEATURES: Features = Features { rows: 0, columns: Vec::new(), matrix: None };
 
 #[derive(Clone)]
 pub(crate) enum Feature<'a> {
@@ -22,8 +25,12 @@ pub(crate) enum Feature<'a> {
 }
 
 impl Features<'_> {
-    pub(crate) fn has_sparse(&self) -> bool {
-        self.columns.iter().any(|feature| matches!(feature, Feature::Sparse(_)))
+    /// The columns of text and sparse matrices, each with its place among the features.
+    pub(crate) fn sparse(&self) -> impl Iterator<Item = (usize, &SparseRows)> {
+        self.columns.iter().enumerate().filter_map(|(at, feature)| match feature {
+            Feature::Sparse(rows) => Some((at, &**rows)),
+            _ => None,
+        })
     }
 
     /// Whether a row has a cell in each of these features.
@@ -51,6 +58,16 @@ impl Features<'_> {
             rows: rows.len(),
             columns: self.columns.iter().map(take).collect(),
             matrix: None,
+        }
+    }
+}
+
+impl Field {
+    /// The name of one column of a sparse feature.
+    pub(crate) fn column_name(&self, column: usize) -> String {
+        match &self.vocabulary {
+            Some(vocabulary) => format!("{}: {}", self.name, vocabulary.name(column)),
+            None => format!("x{column}"),
         }
     }
 }

@@ -1,14 +1,14 @@
 //! The learners. Each is a module with settings, a fitted model, and one line in the list below.
 
-mod auto;
-mod boost;
-mod frank_hall;
-pub(crate) mod latent;
+pub(crate) mod auto;
+pub(crate) mod boost;
+pub(crate) mod frank_hall;
+
 pub(crate) mod linear;
 mod margin;
 mod multiclass;
-mod neighbors;
-mod net;
+pub(crate) mod neighbors;
+pub(crate) mod net;
 mod regression;
 
 use serde::{Deserialize, Serialize};
@@ -20,32 +20,28 @@ pub(crate) use boost::Spreads;
 pub use boost::{BoostSettings, Shard};
 use frank_hall::FrankHallModel;
 pub use frank_hall::{FrankHallSettings, Repair};
-pub use linear::{
-    ChiSquaredTest, Intervals, LinearModel, LinearSettings, MissingCells, Penalty, Spacing,
-    StandardErrors,
-};
-pub(crate) use linear::{FeatureMoments, LinearFit, LossAt, Ranking};
-use margin::MarginModel;
+pub use linear::{Intervals, LinearModel, LinearSettings, MissingCells, StandardErrors};
+pub(crate) use linear::{LinearFit, Ranking};
+pub(crate) use margin::MarginModel;
 pub use margin::{MarginLoss, MarginSettings, Surrogate};
-use multiclass::MulticlassModel;
+pub(crate) use multiclass::MulticlassModel;
 pub use multiclass::MulticlassSettings;
 use neighbors::NeighborsModel;
 pub use neighbors::NeighborsSettings;
 use net::NetModel;
 pub use net::{Head, NetSettings};
-use regression::RegressionModel;
+pub(crate) use regression::RegressionModel;
 pub use regression::RegressionSettings;
 pub(crate) use regression::rounded;
 
 use crate::base::{Error, Notice, Progress, Result, Section, quoted};
 use crate::data::Scale;
-use crate::evidence::Evidence;
-use crate::evidence::VoteSettings;
+use crate::evidence::{Evidence, VoteModel, VoteSettings};
 use crate::features::{Features, Schema};
 use crate::predict::Forecast;
 use crate::remote::Remote;
 use crate::resample::{HeldOut, Tested};
-use crate::solve::Task;
+use crate::solve::{Agreement, RaterEstimates, Task};
 
 /// What a learner's settings can do.
 trait Learn {
@@ -59,8 +55,9 @@ trait Learn {
         true
     }
 
-    /// Whether it reads the raters' reliability and severity, as all do that use the likelihood.
-    fn takes_raters(&self) -> bool {
+    /// Whether it needs the raters fitted beforehand and held in the evidence, as all do that use the
+    /// likelihood and cannot fit them themselves.
+    fn holds_raters(&self, _task: &Task) -> bool {
         self.takes_votes()
     }
 
@@ -81,6 +78,16 @@ trait Predict {
     fn validate(&self, schema: &Schema, grades: usize) -> Result<()>;
 
     fn summary(&self, schema: &Schema, scale: Option<&Scale>) -> Section;
+
+    /// How votes follow the score, and how well they agree with the grades, as far as it knows.
+    fn votes(&self) -> (Option<VoteModel>, Option<Agreement>) {
+        (None, None)
+    }
+
+    /// The raters that it has just fitted itself.
+    fn raters(&self) -> Option<&RaterEstimates> {
+        None
+    }
 }
 
 macro_rules! learners {
@@ -125,8 +132,8 @@ macro_rules! learners {
                 match self { $(Self::$variant(settings) => settings.takes_votes(),)* }
             }
 
-            pub(crate) fn takes_raters(&self) -> bool {
-                match self { $(Self::$variant(settings) => settings.takes_raters(),)* }
+            pub(crate) fn holds_raters(&self, task: &Task) -> bool {
+                match self { $(Self::$variant(settings) => settings.holds_raters(task),)* }
             }
 
             fn takes_sparse(&self) -> bool {
@@ -143,9 +150,9 @@ macro_rules! learners {
             }
         }
 
-        #[derive(Clone, Debug, Serialize, Deserialize)]
+        #[derive(Clone, Debug)]
         pub(crate) enum Fitted {
-            $(#[serde(rename = $name)] $variant(Box<$model>),)*
+            $($variant(Box<$model>),)*
         }
 
         impl Fitted {
@@ -248,12 +255,19 @@ impl Fitted {
     pub(crate) fn summary(&self, schema: &Schema, scale: Option<&Scale>) -> Section {
         self.model().summary(schema, scale)
     }
+
+    pub(crate) fn votes(&self) -> (Option<VoteModel>, Option<Agreement>) {
+        self.model().votes()
+    }
+
+    pub(crate) fn raters(&self) -> Option<&RaterEstimates> {
+        self.model().raters()
+    }
 }
 
 /// Runs `fit` on folds of the items that have evidence.
 ///
-/// A flexible learner memorises even random votes, at the grades' expense. So if the votes on
-/// held-out items turn out to be noise, this says so and fits the grades alone.
+/// If the votes on held-out items turn out to be noise, this says so and fits the grades alone.
 fn fit_on_folds<L: Learn>(
     learner: &L,
     task: &Task,
@@ -264,15 +278,16 @@ fn fit_on_folds<L: Learn>(
     task.on_known_items(|task| {
         let held = HeldOut::new(task, votes);
         let mut own = Vec::new();
-        let Tested { model, held_out } = fit(task, &held, &mut own)?;
-        let warning = held.validation.noisy_votes(task.evidence, &held_out);
+        let Tested { model, held_out, voted } = fit(task, &held, &mut own)?;
+        let voted = voted.unwrap_or(held_out);
+        let warning = held.validation.noisy_votes(task.evidence, &voted);
         if warning.is_some() && task.evidence.has_grades() {
             notices.extend(warning);
             return learner
                 .fit(&Task { evidence: &task.evidence.without_votes(), ..*task }, notices);
         }
         notices.extend(
-            own.into_iter().chain(warning).chain(held.validation.evidence.reversal(&held_out)),
+            own.into_iter().chain(warning).chain(held.validation.evidence.reversal(&voted)),
         );
         Ok(model)
     })

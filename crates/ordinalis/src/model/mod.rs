@@ -3,37 +3,36 @@
 mod class_weight;
 mod contributions;
 mod cut_points;
-mod file;
+mod format;
 mod on_cluster;
+mod raters;
 mod settings;
 mod summary;
 mod wrapper;
 
 use std::collections::HashSet;
 
-use serde::{Deserialize, Serialize};
-
 pub use class_weight::ClassWeight;
+pub(crate) use raters::RaterTable;
+pub use raters::{Flag, Rater};
 pub use settings::Settings;
 pub use summary::Summary;
 pub use wrapper::{Training, Wrapper};
 
 use crate::base::{Notice, Progress, Result};
-use crate::crowd::{Rater, RaterTable, fit_raters};
 use crate::data::{Dataset, Grades, Scale, Table};
-use crate::evidence::{Evidence, Tally, weigh_grades};
+use crate::evidence::{Evidence, Tally, VoteModel, weigh_grades};
 use crate::features::{FeatureKind, Features, Schema};
 use crate::learn::{Fitted, LinearModel};
 use crate::predict::{CutPoints, Decide, Forecast, Predictions, decide};
-use crate::solve::Task;
+use crate::solve::{Agreement, Task};
 use cut_points::tuned_cut_points;
 
 /// A fitted model. It holds all that it needs to grade new items, and never changes.
 #[derive(Clone, Debug)]
 pub struct Model(Parts);
 
-/// Kept apart from [`Model`] so that no caller can deserialise one without its checks.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 struct Parts {
     settings: Settings,
     scale: Option<Scale>,
@@ -43,10 +42,8 @@ struct Parts {
     trained_on: Tally,
     notices: Vec<Notice>,
     fitted: Fitted,
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     raters: Vec<Rater>,
     /// Those of the rule `qwk`.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     cut_points: Option<CutPoints>,
 }
 
@@ -66,10 +63,18 @@ impl Model {
         let mut evidence = Evidence::of(data);
         let scale = evidence.scale(data).cloned();
         notices.extend(evidence.notices(scale.as_ref(), !schema.fields.is_empty()));
-        let mut raters = Vec::new();
-        if settings.learner.takes_raters() {
-            raters = fit_raters(data, &features, &mut evidence, settings.seed, progress)?;
-            notices.extend(RaterTable(&raters).notices());
+        let unheld = Task {
+            schema: &schema,
+            features: &features,
+            evidence: &evidence,
+            seed: settings.seed,
+            progress,
+        };
+        let mut raters = None;
+        if evidence.rater_counts() != [0; 2] && settings.learner.holds_raters(&unheld) {
+            let (estimates, held) = raters::fit_raters(&unheld)?;
+            evidence.hold_raters(held);
+            raters = Some(estimates);
         }
         if let Some(factors) = settings.settle(&evidence.observed, scale.as_ref())? {
             weigh_grades(&mut evidence.observed, &factors);
@@ -83,6 +88,16 @@ impl Model {
         };
         let locate = |error| data.items.origin().locate(error);
         let fitted = settings.learner.fit(&task, &mut notices).map_err(locate)?;
+        let raters = raters
+            .as_ref()
+            .or(fitted.raters())
+            .map(|fit| Rater::all(data, fit))
+            .unwrap_or_default();
+        notices.extend(
+            RaterTable(&raters)
+                .notices()
+                .chain(fitted.votes().1.and_then(|agreement| agreement.warning())),
+        );
         schema.fields.truncate(schema.fields.len() - fit_only);
         let tuned = settings.decide == Some(Decide::Qwk);
         let cut_points = tuned.then(|| tuned_cut_points(data, settings, progress)).transpose()?;
@@ -166,6 +181,11 @@ impl Model {
     /// What the fit had to say about the data.
     pub fn notices(&self) -> &[Notice] {
         &self.0.notices
+    }
+
+    /// How votes follow the score, and how well they agreed with the grades.
+    pub(crate) fn votes(&self) -> (Option<VoteModel>, Option<Agreement>) {
+        self.0.fitted.votes()
     }
 
     pub(crate) fn schema(&self) -> &Schema {

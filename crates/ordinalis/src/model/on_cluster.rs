@@ -41,6 +41,7 @@ impl Model {
             remote = remote.weighted(factors)?;
         }
         let fitted = settings.learner.fit_on(&remote, settings.seed, &mut notices)?;
+        notices.extend(fitted.votes().1.and_then(|agreement| agreement.warning()));
         Ok(Self(Parts {
             settings: settings.clone(),
             scale,

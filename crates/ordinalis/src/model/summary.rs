@@ -5,11 +5,12 @@ use std::fmt;
 use serde::Serialize;
 
 use super::Model;
+use super::{Rater, RaterTable};
 use crate::base::{Notice, Section, counted, printable};
-use crate::crowd::{Rater, RaterTable};
 use crate::data::Scale;
 use crate::evidence::Tally;
 use crate::predict::{CutPoints, Decide};
+use crate::solve::Agreement;
 
 /// What a model learned and from what. It displays as text and serialises as JSON.
 #[derive(Clone, Debug, Serialize)]
@@ -21,6 +22,7 @@ pub struct Summary {
     cut_points: Option<CutPoints>,
     #[serde(flatten)]
     learner: Section,
+    agreement: Option<Agreement>,
     raters: Vec<Rater>,
     notices: Vec<Notice>,
     #[serde(skip)]
@@ -38,6 +40,7 @@ impl Model {
             decide: parts.settings.decide.clone(),
             cut_points: parts.cut_points.clone(),
             learner: parts.fitted.summary(&parts.features, parts.scale.as_ref()),
+            agreement: self.votes().1,
             raters: parts.raters.clone(),
             notices: parts.notices.clone(),
             scale: parts.scale.clone(),
@@ -56,6 +59,9 @@ impl fmt::Display for Summary {
         write!(f, "Data:    {}, {graded} graded", counted(items, "item"))?;
         if pairs > 0 {
             write!(f, "; {votes:.0} votes on {}", counted(pairs, "pair"))?;
+        }
+        if let Some(agreement) = &self.agreement {
+            write!(f, "\nAgree:   {agreement}")?;
         }
         if let Some(rule) = &self.decide {
             write!(f, "\nDecide:  {rule}")?;

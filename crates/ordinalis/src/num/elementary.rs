@@ -69,6 +69,12 @@ pub(crate) fn logistic(x: f64) -> f64 {
     (if x < 0.0 { small } else { 1.0 }) / (1.0 + small)
 }
 
+/// The factor `a` for which a logistic curve, averaged over a normal error of this variance, is about
+/// `logistic(a x)` (Zeger, Liang and Albert 1988).
+pub(crate) fn attenuation(variance: f64) -> f64 {
+    1.0 / (1.0 + *C.get_or_init(|| super::knob("C", 0.346)) * variance).sqrt()
+}
+
 pub(crate) fn logit(probability: f64) -> f64 {
     (probability / (1.0 - probability)).ln()
 }
@@ -107,3 +113,4 @@ mod tests {
         assert_eq!([logistic(f64::NEG_INFINITY), logistic(f64::INFINITY)], [0.0, 1.0]);
     }
 }
+static C: std::sync::OnceLock<f64> = std::sync::OnceLock::new();

@@ -61,7 +61,10 @@ pub(crate) struct Search {
 }
 
 impl Search {
-    pub(crate) fn start(objective: &mut impl Objective, point: Vec<f64>) -> Result<Self> {
+    pub(crate) fn start(
+        objective: &mut (impl Objective + ?Sized),
+        point: Vec<f64>,
+    ) -> Result<Self> {
         let value = objective.value(&point)?;
         let curve = objective.curve(&point)?;
         Ok(Self { point, value, curve, steps: 0 })

@@ -5,7 +5,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Merge, add_scaled, add_to, dot, vectorized};
+use super::{Direction, Merge, add_scaled, add_to, along, dot, vectorized};
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(into = "Vec<Vec<f64>>", try_from = "Vec<Vec<f64>>")]
@@ -40,6 +40,11 @@ impl Symmetric {
         matrix
     }
 
+    /// Zeros with every entry stored.
+    pub(crate) fn dense(size: usize) -> Self {
+        Self::zeros(vec![0; size])
+    }
+
     /// Adds a row and column, given the entries that end on the diagonal.
     pub(crate) fn push_row(&mut self, entries: impl IntoIterator<Item = f64>) {
         self.values.extend(entries);
@@ -54,6 +59,48 @@ impl Symmetric {
     #[inline(always)]
     pub(crate) fn row(&self, row: usize) -> &[f64] {
         &self.values[self.row_start(row)..=self.diagonals[row]]
+    }
+
+    #[inline(always)]
+    pub(crate) fn row_mut(&mut self, row: usize) -> &mut [f64] {
+        let start = self.row_start(row);
+        &mut self.values[start..=self.diagonals[row]]
+    }
+
+    pub(crate) fn clear(&mut self) {
+        self.values.fill(0.0);
+    }
+
+    /// Adds `factor a b'` on and below the diagonal, where each vector starts at some index and `b`
+    /// not after `a`.
+    #[inline(always)]
+    pub(crate) fn add_outer(
+        &mut self,
+        factor: f64,
+        (first_row, a): (usize, &[f64]),
+        (first, b): (usize, &[f64]),
+    ) {
+        for (row, value) in (first_row..).zip(a) {
+            let (start, count) =
+                (self.diagonals[row] - (row - first), b.len().min(row + 1 - first));
+            add_scaled(&mut self.values[start..start + count], factor * value, b);
+        }
+    }
+
+    /// `D' A D`, for the matrix `D` with these columns.
+    pub(crate) fn along(&self, directions: &[Direction]) -> Self {
+        let mut product = Self::default();
+        for (row, a) in directions.iter().enumerate() {
+            let entry = |column| a.iter().map(|&(at, factor)| factor * self.get(at, column)).sum();
+            let half: Vec<f64> = (0..self.size()).map(entry).collect();
+            product.push_row(directions[..=row].iter().map(|b| along(b, &half)));
+        }
+        product
+    }
+
+    /// A whole row, on both sides of the diagonal.
+    pub(crate) fn whole_row(&self, row: usize) -> Vec<f64> {
+        (0..self.size()).map(|column| self.get(row, column)).collect()
     }
 
     /// An entry within the envelope, with `column <= row`.
@@ -170,6 +217,14 @@ impl Cholesky {
         let first = v.iter().position(|&value| value != 0.0).unwrap_or(v.len());
         self.forward(&mut v, first);
         dot(&v, &v)
+    }
+
+    /// The entries of a row of `L` with their columns. A row that was left out has no pivot.
+    pub(crate) fn row(&self, row: usize) -> impl Iterator<Item = (usize, f64)> {
+        let entries = self.factor.row(row);
+        (row + 1 - entries.len()..)
+            .zip(entries.iter().copied())
+            .filter(|(_, value)| value.is_normal())
     }
 
     /// Solves `L x = b` in place, where `b` is zero before `first`.

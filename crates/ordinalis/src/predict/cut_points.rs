@@ -18,7 +18,7 @@ use crate::num::{Pool, rising_pools};
 /// Rising boundaries on the expected position, one between each two grades.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(transparent)]
-pub(crate) struct CutPoints(Vec<f64>);
+pub(crate) struct CutPoints(pub(crate) Vec<f64>);
 
 /// A true grade, beside the position expected by a model that did not see it.
 pub(crate) struct Placement {

@@ -2,17 +2,19 @@
 
 use std::fmt;
 
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
 use super::Forecast;
 use crate::base::{decimal, text_table};
 use crate::data::Scale;
 use crate::evidence::{Cumulative, VoteModel};
+use crate::solve::Agreement;
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub(crate) struct ScoreLink {
     pub(crate) cumulative: Cumulative,
     pub(crate) votes: Option<VoteModel>,
+    pub(crate) agreement: Option<Agreement>,
 }
 
 #[derive(Serialize)]

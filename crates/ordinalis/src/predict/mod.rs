@@ -8,7 +8,7 @@ mod link;
 mod predictions;
 mod weighted_sum;
 
-pub(crate) use calibrate::{Calibration, SLOPE_PENALTY};
+pub(crate) use calibrate::Calibration;
 pub(crate) use cut_points::{CutPoints, Placement};
 pub use decide::Decide;
 pub(crate) use decide::{decide, median};

@@ -2,12 +2,12 @@
 
 use std::fmt;
 
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
 use crate::base::{Result, decimal, ensure_intact, text_table};
 use crate::features::{Design, Encoding, Features, Schema};
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub(crate) struct WeightedSum {
     pub(crate) encoding: Encoding,
     pub(crate) weights: Vec<f64>,

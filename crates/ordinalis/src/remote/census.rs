@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::{PartitionRows, Question};
 use crate::base::Result;
 use crate::evidence::{BinnedEvidence, Sides, Tally};
+use crate::features::Moments;
 use crate::num::merge_fields;
 
 #[derive(Serialize, Deserialize)]
@@ -32,5 +33,18 @@ impl Question for Census {
             binned: BinnedEvidence::new(&part.evidence, |_| 0.0),
             sides: Sides::of(&part.evidence),
         })
+    }
+}
+
+/// Asks for the sums from which the features are centred and scaled.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct FeatureMoments;
+
+impl Question for FeatureMoments {
+    const NAME: &str = "moments";
+    type Answer = Vec<Moments>;
+
+    fn answer(&self, part: &PartitionRows) -> Result<Vec<Moments>> {
+        Ok(Moments::of_each(&part.features, &part.weights()))
     }
 }

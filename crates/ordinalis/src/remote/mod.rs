@@ -11,7 +11,7 @@ mod survey;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-pub(crate) use census::Census;
+pub(crate) use census::{Census, FeatureMoments};
 pub use partition::Partition;
 pub(crate) use partition::PartitionRows;
 use partition::Reading;

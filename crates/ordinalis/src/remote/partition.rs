@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::base::{Error, Progress, Result};
 use crate::data::Dataset;
-use crate::evidence::{Evidence, Layout, Likelihood, weigh_grades};
+use crate::evidence::{Evidence, weigh_grades};
 use crate::features::{Features, Schema};
 
 /// Some consecutive rows of a larger table, with the votes that they own.
@@ -94,11 +94,6 @@ impl PartitionRows<'_> {
     pub(crate) fn number(&self, row: usize) -> u32 {
         let Partition { first, guests, .. } = self.partition;
         row.checked_sub(self.own()).map_or_else(|| first + row as u32, |guest| guests[guest])
-    }
-
-    /// This partition's share of a likelihood.
-    pub(crate) fn likelihood(&self, layout: &Layout) -> Likelihood<'_> {
-        Likelihood::of_part(&self.evidence, layout, self.partition.index == 0)
     }
 
     /// How much each row counts towards a feature's mean. An item counts at home, wherever its votes are.

@@ -1,9 +1,14 @@
 //! One score from the fits of several folds: their mean, calibrated on what each held out.
+//!
+//! Where the votes may see a score of their own, each fold first learns that, and then the grades'
+//! departure from a multiple of it, as far as the held-out grades support one.
 
+use super::held_out::Stage;
 use super::{Descent, HeldOut, Schedule, Stopped, Trainee, Validation};
 use crate::base::{Progress, Result};
-use crate::num::Standard;
-use crate::predict::ScoreLink;
+use crate::num::{Standard, add_scaled, logistic};
+use crate::predict::{Calibration, ScoreLink};
+use crate::solve::Normal;
 
 /// How to combine the fits as they were kept.
 pub(crate) struct Crossed {
@@ -11,38 +16,139 @@ pub(crate) struct Crossed {
     pub(crate) weights: Vec<f64>,
     pub(crate) offset: f64,
     pub(crate) link: ScoreLink,
-    /// The held-out items' scores, in the same units.
+    /// The held-out items' scores, in the same units, and as the votes see them if that differs.
     pub(crate) held_out: Vec<f64>,
+    pub(crate) voted: Option<Vec<f64>>,
+    pub(crate) folds: usize,
     pub(crate) stopped: Stopped,
 }
 
-/// Trains one fit for each fold, for as long as that helps the held-out evidence.
-pub(crate) fn cross_fit<'a>(
-    trainees: &mut [impl Trainee + AsMut<Descent<'a>>],
-    held: &HeldOut,
+/// The fits of one stage, each with every item's score at the step that was kept.
+struct Trained<T> {
+    trainees: Vec<T>,
+    scores: Vec<Vec<f64>>,
+    loss: f64,
+    stopped: Stopped,
+}
+
+/// Trains fits for each fold, for as long as that helps the held-out evidence. `new` makes one from
+/// its number and the scores that it is to move.
+pub(crate) fn cross_fit<'a, T: Trainee + AsMut<Descent<'a>>>(
+    held: &'a HeldOut,
     schedule: Schedule,
     progress: &Progress,
-) -> Result<Crossed> {
-    let mut trial = None;
-    let (stopped, pooled) = schedule.run(trainees, progress, |trainees| {
-        let scores: Vec<_> = trainees.iter_mut().map(|one| &one.as_mut().scores[..]).collect();
-        let pooled = Pooled::new(&scores, held);
-        let next = held.validation.try_scores(&pooled.held_out, trial.as_ref(), progress)?;
-        let trial = trial.insert(next);
-        Ok((trial.loss(), pooled))
-    })?;
-    Crossed::new(pooled, &held.validation, stopped, progress)
+    new: impl Fn(usize, Descent<'a>) -> T,
+) -> Result<(Vec<T>, Crossed)> {
+    /// The held-out loss that a departure gains by chance, since its length was chosen on that loss.
+    const CHANCE: f64 = 1.0;
+    let folds = held.folds.count();
+    let train = |stage: usize, bases: &[Vec<f64>]| {
+        let Stage { training, validation } = &held.stages[stage];
+        let start = |(fold, evidence)| {
+            let descent =
+                Descent::new(evidence, validation.votes, bases.get(fold).cloned(), progress)?;
+            Ok(new(stage * folds + fold, descent))
+        };
+        let trainees = training.iter().enumerate().map(start).collect::<Result<_>>()?;
+        Trained::new(trainees, (held, validation), schedule, progress)
+    };
+    let first = train(0, &[])?;
+    let pooled = Pooled::of(&first.scores, held);
+    let [votes, grades] = &held.stages[..] else {
+        return Ok((
+            first.trainees,
+            Crossed::new(pooled, None, &held.validation, first.stopped, progress)?,
+        ));
+    };
+    let spread = votes
+        .validation
+        .regress(&[(&pooled.held_out, Calibration::ANY_SLOPE)], progress)?
+        .weights()[0];
+    let loading = Calibration::under(
+        Normal::of_slope(spread),
+        &pooled.held_out,
+        &grades.validation.evidence,
+        progress,
+    )?
+    .slope;
+    let base = |(scores, standard): (&Vec<f64>, &Standard)| {
+        scores.iter().map(|&score| loading * standard.apply(score)).collect()
+    };
+    let mut bases: Vec<Vec<f64>> = first.scores.iter().zip(&pooled.standards).map(base).collect();
+    let second = train(1, &bases)?;
+    // Averaging over "none" and "this one" by their held-out likelihoods shrinks a doubtful departure.
+    let without =
+        grades.validation.loss(&Pooled::of(&bases, held).held_out, &mut None, progress)?;
+    let without = without.min(-grades.validation.regress(&[], progress)?.log_likelihood);
+    let share = match (loading > 0.0, second.loss.is_finite()) {
+        (true, true) => logistic(without - second.loss - crate::num::knob("CHANCE", CHANCE)),
+        (has_base, _) => f64::from(!has_base),
+    };
+    for (base, scores) in bases.iter_mut().zip(&second.scores) {
+        base.iter_mut().for_each(|score| *score *= 1.0 - share);
+        add_scaled(base, share, scores);
+    }
+    let stopped = Stopped {
+        steps: first.stopped.steps + second.stopped.steps,
+        cut_short: first.stopped.cut_short || second.stopped.cut_short,
+    };
+    let mut crossed = Crossed::new(
+        Pooled::of(&bases, held),
+        Some(pooled.held_out),
+        &held.validation,
+        stopped,
+        progress,
+    )?;
+    let of_bases = crossed
+        .weights
+        .iter()
+        .zip(&pooled.standards)
+        .map(|(weight, one)| weight * loading * one.scale);
+    let mut weights: Vec<f64> = of_bases.collect();
+    crossed.offset -=
+        weights.iter().zip(&pooled.standards).map(|(weight, one)| weight * one.centre).sum::<f64>();
+    weights.extend(crossed.weights.iter().map(|weight| share * weight));
+    Ok((
+        first.trainees.into_iter().chain(second.trainees).collect(),
+        Crossed { weights, ..crossed },
+    ))
+}
+
+impl<'a, T: Trainee + AsMut<Descent<'a>>> Trained<T> {
+    fn new(
+        mut trainees: Vec<T>,
+        (held, validation): (&HeldOut, &Validation),
+        schedule: Schedule,
+        progress: &Progress,
+    ) -> Result<Self> {
+        let (mut last, mut scores) = (None, vec![Vec::new(); trainees.len()]);
+        let look = |trainees: &mut [T]| {
+            let scores: Vec<_> = trainees.iter_mut().map(|one| &one.as_mut().scores[..]).collect();
+            let loss =
+                validation.loss(&Pooled::new(&scores, held).held_out, &mut last, progress)?;
+            Ok((loss, loss))
+        };
+        let keep = |trainees: &mut [T]| {
+            scores
+                .iter_mut()
+                .zip(trainees)
+                .for_each(|(kept, one)| kept.clone_from(&one.as_mut().scores));
+        };
+        let (stopped, loss) = schedule.run(&mut trainees, progress, look, keep)?;
+        Ok(Self { trainees, scores, loss, stopped })
+    }
 }
 
 impl Crossed {
     pub(crate) fn new(
         pooled: Pooled,
+        voted: Option<Vec<f64>>,
         validation: &Validation,
         stopped: Stopped,
         progress: &Progress,
     ) -> Result<Self> {
         let Pooled { standards, held_out, agreement } = pooled;
-        let (slope, link) = validation.calibrate(&held_out, progress)?;
+        let (slope, link) = validation.calibrate(&held_out, voted.as_deref(), progress)?;
         // The mean has one fit's covariance with the truth but less variance, so its slope is steeper.
         let weight = slope / agreement.max(0.5) / standards.len() as f64;
         Ok(Self {
@@ -50,6 +156,8 @@ impl Crossed {
             offset: -standards.iter().map(|one| weight * one.scale * one.centre).sum::<f64>(),
             link,
             held_out: held_out.iter().map(|score| slope * score).collect(),
+            voted,
+            folds: standards.len(),
             stopped,
         })
     }
@@ -65,6 +173,10 @@ pub(crate) struct Pooled {
 }
 
 impl Pooled {
+    fn of(scores: &[Vec<f64>], held: &HeldOut) -> Self {
+        Self::new(&scores.iter().map(Vec::as_slice).collect::<Vec<_>>(), held)
+    }
+
     /// `scores` has every item's score under each fold's fit.
     pub(crate) fn new(scores: &[&[f64]], held: &HeldOut) -> Self {
         let standards: Vec<_> = scores.iter().map(|scores| Standard::of(scores)).collect();

@@ -1,38 +1,62 @@
 //! Every item's score while trees or a network learn it, and the derivatives that they follow.
 
 use crate::base::{Progress, Result};
-use crate::evidence::{Evidence, Likelihood, Parameters, Slopes, VoteSettings};
+use crate::evidence::{Evidence, Likelihood, Slopes, VoteSettings};
 use crate::predict::{Calibration, ScoreLink};
+use crate::solve::refit_parameters;
 
 pub(crate) struct Descent<'a> {
+    /// With the base.
     pub(crate) scores: Vec<f64>,
-    likelihood: &'a Likelihood<'a>,
-    parameters: Parameters,
+    /// The scores that the learner adds to, if they are not zero.
+    base: Option<Vec<f64>>,
+    pub(crate) evidence: &'a Evidence,
+    likelihood: Likelihood<'a>,
+    parameters: Vec<f64>,
     slopes: Slopes,
 }
 
 impl<'a> Descent<'a> {
-    pub(crate) fn new(likelihood: &'a Likelihood<'a>, items: usize) -> Self {
-        Self::at(likelihood, vec![0.0; items], likelihood.initial())
+    pub(crate) fn new(
+        evidence: &'a Evidence,
+        votes: VoteSettings,
+        base: Option<Vec<f64>>,
+        progress: &Progress,
+    ) -> Result<Self> {
+        let (likelihood, steps) =
+            (Likelihood::plain(evidence, votes), if base.is_some() { 20 } else { 0 });
+        let scores = base.clone().unwrap_or_else(|| vec![0.0; evidence.items]);
+        let parameters = likelihood.initial();
+        let mut descent =
+            Self { scores, base, evidence, likelihood, parameters, slopes: Slopes::default() };
+        descent.refit(steps, progress).map(|()| descent)
     }
 
-    pub(crate) fn at(
-        likelihood: &'a Likelihood<'a>,
-        scores: Vec<f64>,
-        parameters: Parameters,
-    ) -> Self {
-        Self { scores, likelihood, parameters, slopes: Slopes::default() }
+    pub(crate) fn base(&self, item: usize) -> f64 {
+        self.base.as_ref().map_or(0.0, |base| base[item])
     }
 
-    /// Each item's score, and the loss's slope and curvature there.
-    pub(crate) fn slopes(&mut self) -> (&[f64], &[[f32; 2]]) {
-        self.slopes.update(self.likelihood, &self.scores, &self.parameters);
-        (&self.scores, &self.slopes.by_item)
+    /// Takes the learner's part out of the scores.
+    pub(crate) fn reset(&mut self) {
+        self.scores = (0..self.scores.len()).map(|item| self.base(item)).collect();
+    }
+
+    /// Brings the loss's slope and curvature at each item's score up to date.
+    pub(crate) fn update_slopes(&mut self) -> &[[f32; 2]] {
+        self.likelihood.update_slopes(&self.scores, &self.parameters, &mut self.slopes);
+        self.slopes()
+    }
+
+    pub(crate) fn slopes(&self) -> &[[f32; 2]] {
+        &self.slopes.by_item
     }
 
     /// Moves the thresholds and the vote parameters by this many Newton steps.
     pub(crate) fn refit(&mut self, steps: usize, progress: &Progress) -> Result<()> {
-        self.parameters = self.likelihood.refit(&self.scores, &self.parameters, steps, progress)?;
+        if steps > 0 {
+            let start = (std::mem::take(&mut self.parameters), steps);
+            self.parameters = refit_parameters(&self.likelihood, &self.scores, start, progress)?;
+        }
         Ok(())
     }
 
@@ -40,23 +64,26 @@ impl<'a> Descent<'a> {
     ///
     /// Votes far outweigh a few grades in every step, and feel only sharpness times score. So the
     /// sharpness takes up what the scores lack in size, and the grades must set that size here.
-    pub(crate) fn finish(
-        mut self,
-        evidence: &Evidence,
-        settings: VoteSettings,
-        progress: &Progress,
-    ) -> Result<(f64, ScoreLink)> {
+    pub(crate) fn finish(mut self, progress: &Progress) -> Result<(f64, ScoreLink)> {
         self.refit(20, progress)?;
-        let Parameters { thresholds, mut votes } = self.parameters;
-        let (mut stretch, mut cumulative) = (1.0, self.likelihood.cumulative(thresholds));
-        if evidence.has_votes() && evidence.has_grades() && settings.sharpness.is_none() {
+        let layout = &self.likelihood.layout;
+        let (mut stretch, mut cumulative, mut votes) =
+            (1.0, layout.cumulative(&self.parameters), layout.votes(&self.parameters));
+        if layout.voting.sharpness().is_some() {
             let sized =
-                Calibration::fit(&self.scores, &evidence.observed, evidence.grades, progress)?;
+                Calibration::under(Calibration::ANY_SLOPE, &self.scores, self.evidence, progress)?;
             if sized.slope > 0.0 {
                 (stretch, cumulative) = (sized.slope, sized.cumulative);
                 votes.sharpness /= stretch;
             }
         }
-        Ok((stretch, ScoreLink { cumulative, votes: evidence.has_votes().then_some(votes) }))
+        Ok((
+            stretch,
+            ScoreLink {
+                cumulative,
+                votes: self.evidence.has_votes().then_some(votes),
+                agreement: None,
+            },
+        ))
     }
 }

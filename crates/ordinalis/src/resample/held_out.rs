@@ -1,7 +1,7 @@
 //! Fitting on folds, so that some items get scores that never saw their evidence.
 
 use super::{Folds, Validation};
-use crate::evidence::VoteSettings;
+use crate::evidence::{Evidence, VoteSettings};
 use crate::solve::Task;
 
 /// Some folds, the items that they hold out, and the evidence about those items.
@@ -9,17 +9,32 @@ pub(crate) struct HeldOut {
     pub(crate) folds: Folds,
     items: Vec<u32>,
     pub(crate) validation: Validation,
+    /// What a flexible learner is fitted to, in turn: all evidence at once or, where the votes may see
+    /// a score of their own, the votes and then the grades.
+    pub(crate) stages: Vec<Stage>,
+}
+
+pub(crate) struct Stage {
+    /// What each fold may learn from.
+    pub(super) training: Vec<Evidence>,
+    pub(crate) validation: Validation,
 }
 
 impl HeldOut {
     pub(crate) fn new(task: &Task, votes: VoteSettings) -> Self {
-        let folds = Folds::for_stopping(task.evidence, task.seed);
+        let (all, folds) = (task.evidence, Folds::for_stopping(task.evidence, task.seed));
         let items = folds.held_out();
-        Self {
-            folds,
-            validation: Validation { evidence: task.evidence.take(&items), votes },
-            items,
-        }
+        let validation =
+            |evidence: &Evidence| Validation { evidence: evidence.take(&items), votes };
+        let stage = |evidence: &Evidence| Stage {
+            training: folds.training(evidence),
+            validation: validation(evidence),
+        };
+        let stages = match all.has_two_sources() && votes.sharpness.is_none() {
+            true => vec![stage(&all.without_grades()), stage(&all.without_votes())],
+            false => vec![stage(all)],
+        };
+        Self { validation: validation(all), folds, items, stages }
     }
 
     /// Each held-out item with its fold, in the order that held-out scores have.
@@ -32,4 +47,6 @@ impl HeldOut {
 pub(crate) struct Tested<M> {
     pub(crate) model: M,
     pub(crate) held_out: Vec<f64>,
+    /// Their scores as the votes see them, if those are others.
+    pub(crate) voted: Option<Vec<f64>>,
 }

@@ -36,12 +36,13 @@ pub(crate) struct Stopped {
 
 impl Schedule {
     /// Trains until the held-out loss that `look` gives stops falling. Returns what else it gave at
-    /// the step that was kept.
+    /// the step that was kept. `keep` is called at each step that may be that one.
     pub(crate) fn run<T: Trainee, Seen>(
         self,
         trainees: &mut [T],
         progress: &Progress,
         mut look: impl FnMut(&mut [T]) -> Result<(f64, Seen)>,
+        mut keep: impl FnMut(&mut [T]),
     ) -> Result<(Stopped, Seen)> {
         /// A loss within this many nats of the best is as good, and a mean of fits gains by going on.
         const SLACK: f64 = 1.0;
@@ -62,6 +63,7 @@ impl Schedule {
             lowest = lowest.min(loss);
             if kept.is_none() || loss <= lowest + SLACK {
                 trainees.iter_mut().for_each(Trainee::keep);
+                keep(trainees);
                 kept = Some((Stopped { steps, cut_short: improved_at == self.limit }, seen));
             }
         }

@@ -1,13 +1,9 @@
-//! Judging and calibrating scores that never saw their items' evidence.
+//! Scoring and calibrating scores that never saw their items' evidence.
 
 use crate::base::{Notice, Progress, Result};
-use crate::data::Numbers;
 use crate::evidence::{Cumulative, Evidence, VoteModel, VoteSettings};
-use crate::features::{Encoding, Feature, Features, Part, Term};
-use crate::learn::Penalty;
-use crate::learn::linear::{Solution, Solver, Source};
-use crate::num::newton::Stop;
-use crate::predict::{Calibration, SLOPE_PENALTY, ScoreLink};
+use crate::predict::{Calibration, ScoreLink};
+use crate::solve::{Agreement, Normal, Regression};
 
 /// The evidence among the held-out items.
 pub(crate) struct Validation {
@@ -15,71 +11,62 @@ pub(crate) struct Validation {
     pub(crate) votes: VoteSettings,
 }
 
-/// The best fit of the held-out evidence to a multiple of some scores.
-pub(crate) struct HeldOutFit {
-    solution: Solution,
-    has_votes: bool,
-}
-
 impl Validation {
-    /// Fits scores of about unit spread, starting from an earlier trial if there is one.
-    pub(crate) fn try_scores(
-        &self,
-        scores: &[f64],
-        earlier: Option<&HeldOutFit>,
-        progress: &Progress,
-    ) -> Result<HeldOutFit> {
-        let earlier = earlier.map(|trial| &trial.solution);
-        let solution = self.regress(&[scores], SLOPE_PENALTY, earlier, progress)?;
-        Ok(HeldOutFit { solution, has_votes: self.evidence.has_votes() })
-    }
-
-    /// The linear model of the held-out evidence whose features are these scores.
+    /// The linear model of the held-out evidence whose features are these scores, of about unit spread.
     pub(crate) fn regress(
         &self,
-        columns: &[&[f64]],
-        penalty: f64,
-        earlier: Option<&Solution>,
+        columns: &[(&[f64], Normal)],
         progress: &Progress,
-    ) -> Result<Solution> {
-        let term = |feature| Term { feature, part: Part::Value, centre: 0.0, scale: 1.0 };
-        let solver = Solver {
-            encoding: &Encoding { terms: (0..columns.len()).map(term).collect() },
-            source: Source::Here(&Features {
-                rows: self.evidence.items,
-                columns: columns.iter().map(|&one| Feature::Number(Numbers::new(one))).collect(),
-                matrix: None,
-            }),
-            evidence: &self.evidence,
-            votes: self.votes,
-            stop: Stop::ROUGH,
-            progress: &progress.nested(),
-        };
-        match earlier {
-            Some(earlier) => solver.resumed(earlier),
-            None => solver.penalised(Penalty::Fixed(penalty)),
-        }
+    ) -> Result<Regression> {
+        Regression::fit((&self.evidence, self.votes), columns, None, progress)
+    }
+
+    /// The negative log-likelihood of the best multiple of some scores; infinite if they point the wrong
+    /// way. `last` is the fit of like scores, which is a good start, and becomes this one.
+    pub(crate) fn loss(
+        &self,
+        scores: &[f64],
+        last: &mut Option<Regression>,
+        progress: &Progress,
+    ) -> Result<f64> {
+        let columns = [(scores, Calibration::ANY_SLOPE)];
+        let fit = Regression::fit((&self.evidence, self.votes), &columns, last.as_ref(), progress)?;
+        let fit = last.insert(fit);
+        Ok(if fit.weights()[0] < 0.0 { f64::INFINITY } else { -fit.log_likelihood })
     }
 
     /// The factor that gives scores of about unit spread their right size, and the link that holds
-    /// after it.
+    /// after it. `voted` is the votes' own score, if they have one.
     pub(crate) fn calibrate(
         &self,
         scores: &[f64],
+        voted: Option<&[f64]>,
         progress: &Progress,
     ) -> Result<(f64, ScoreLink)> {
-        let Evidence { observed, grades, .. } = &self.evidence;
-        let trial = self.evidence.has_votes().then(|| self.try_scores(scores, None, progress));
-        let trial = trial.transpose()?;
+        let (votes, column) = (self.evidence.without_grades(), [(scores, Calibration::ANY_SLOPE)]);
+        let of_votes = votes
+            .has_votes()
+            .then(|| Regression::fit((&votes, self.votes), &column, None, progress));
+        let of_votes =
+            of_votes.transpose()?.map(|fit| (fit.weights()[0], fit.layout.votes(&fit.point)));
         let Calibration { slope, cumulative } = if self.evidence.has_grades() {
-            Calibration::fit(scores, observed, *grades, progress)?
+            let prior = of_votes.map_or(Calibration::ANY_SLOPE, |(weight, votes)| {
+                Normal::of_slope(weight * votes.sharpness)
+            });
+            Calibration::under(prior, scores, &self.evidence, progress)?
         } else {
-            let slope = trial.as_ref().map_or(0.0, |trial| trial.solution.weights[0].max(0.0));
+            let slope = of_votes.map_or(0.0, |(weight, _)| weight.max(0.0));
             Calibration { slope, cumulative: Cumulative::default() }
         };
-        let votes = trial.and_then(|trial| trial.votes()).filter(|_| slope > 0.0);
-        let votes = votes.map(|votes| VoteModel { sharpness: votes.sharpness / slope, ..votes });
-        Ok((slope, ScoreLink { cumulative, votes }))
+        let votes = of_votes.filter(|&(weight, _)| slope > 0.0 && weight > 0.0);
+        let votes = votes.map(|(weight, votes)| VoteModel {
+            sharpness: votes.sharpness * weight / slope,
+            ..votes
+        });
+        let graded: Vec<f64> = scores.iter().map(|score| slope * score).collect();
+        let agreement = voted
+            .and_then(|voted| Agreement::of_moments(Agreement::moments(&graded, voted), [0.0; 3]));
+        Ok((slope, ScoreLink { cumulative, votes, agreement }))
     }
 
     /// A warning if the fit to `all` the evidence, which gave these scores, had votes that are noise.
@@ -103,19 +90,5 @@ impl Validation {
         let z = self.evidence.agreement_with_votes(scores);
         let z = if z.is_nan() { 0.0 } else { z.abs() };
         z < CLEAR && (z + 2.0) / self.evidence.tally().votes.sqrt() < NEGLIGIBLE_CORRELATION
-    }
-}
-
-impl HeldOutFit {
-    /// The negative log-likelihood; infinite for scores that point the wrong way.
-    pub(crate) fn loss(&self) -> f64 {
-        if self.solution.weights[0] < 0.0 { f64::INFINITY } else { -self.solution.log_likelihood }
-    }
-
-    /// How the votes follow the scores as they were given.
-    pub(crate) fn votes(&self) -> Option<VoteModel> {
-        let Solution { votes, weights, .. } = &self.solution;
-        (self.has_votes && weights[0] > 0.0)
-            .then(|| VoteModel { sharpness: votes.sharpness * weights[0], ..*votes })
     }
 }

@@ -2,7 +2,7 @@
 
 use crate::base::{Error, Progress, Result};
 use crate::evidence::Evidence;
-use crate::features::{Features, Schema};
+use crate::features::{Encoding, Features, Moments, Schema};
 
 /// All that a learner is given.
 #[derive(Clone, Copy)]
@@ -27,6 +27,15 @@ impl Task<'_> {
             evidence: &self.evidence.take(&known),
             ..*self
         })
+    }
+
+    /// The terms of the dense features, for a fit under a penalty.
+    pub(crate) fn ridge_terms(&self) -> Encoding {
+        let mut weights = self.evidence.item_weights();
+        if weights.iter().all(|&weight| weight == 0.0) {
+            weights.fill(1.0);
+        }
+        Encoding::for_ridge(&Moments::of_each(self.features, &weights))
     }
 
     /// Refuses votes without grades, on behalf of a learner that cannot make scores from them.

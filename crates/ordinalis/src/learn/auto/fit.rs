@@ -1,17 +1,15 @@
 //! Choosing the learners that suit the data, and their weights.
 
-use rayon::prelude::*;
-
 use super::model::{AutoModel, Blend, Part, Tried};
 use crate::base::{Notice, Result};
 use crate::evidence::VoteSettings;
 use crate::learn::{
-    AutoSettings, BoostSettings, Fitted, Learner, LinearSettings, NetSettings, Penalty, boost,
-    fit_on_folds, net,
+    AutoSettings, BoostSettings, Fitted, Learner, LinearSettings, NetSettings, boost, fit_on_folds,
+    linear, net,
 };
 use crate::num::{Standard, add_scaled};
-use crate::resample::{HeldOut, Pooled, Tested};
-use crate::solve::Task;
+use crate::resample::{HeldOut, Tested, Validation};
+use crate::solve::{Normal, Penalty, Task};
 
 /// With fewer items, held-out evidence cannot tell learners apart.
 const FEWEST_ITEMS: usize = 30;
@@ -21,21 +19,25 @@ const MOST_TERMS: usize = 1024;
 const LEAST_SHARE: f64 = 0.03;
 
 pub(super) fn fit(task: &Task, notices: &mut Vec<Notice>) -> Result<AutoModel> {
-    let items = task.evidence.known_items().len();
-    let why = if task.features.has_sparse() {
-        "only the linear model reads text and sparse columns"
-    } else if items < FEWEST_ITEMS {
-        "there are too few items to compare learners"
-    } else if task.schema.fields.is_empty() || task.schema.fields.len() > items {
-        "there are no features, or more of them than items"
-    } else {
+    let Some(why) = why_alone(task) else {
         return fit_on_folds(&AutoSettings {}, task, VoteSettings::default(), notices, blend);
     };
-    Ok(AutoModel::Alone { why: why.to_owned(), fitted: linear().fit(task, notices)? })
+    let linear =
+        Learner::from(LinearSettings { penalty: Penalty::Auto, ..LinearSettings::default() });
+    Ok(AutoModel::Alone { why: why.to_owned(), fitted: linear.fit(task, notices)? })
 }
 
-fn linear() -> Learner {
-    LinearSettings { penalty: Penalty::Auto, ..LinearSettings::default() }.into()
+/// Why the linear model is used alone, if it is.
+pub(super) fn why_alone(task: &Task) -> Option<&'static str> {
+    let items = task.evidence.known_items().len();
+    if task.features.sparse().next().is_some() {
+        Some("only the linear model reads text and sparse columns")
+    } else if items < FEWEST_ITEMS {
+        Some("there are too few items to compare learners")
+    } else {
+        (task.schema.fields.is_empty() || task.schema.fields.len() > items)
+            .then_some("there are no features, or more of them than items")
+    }
 }
 
 /// A fitted learner whose score is standardised by `standard`, with held-out scores of that size.
@@ -43,26 +45,43 @@ struct Candidate {
     fitted: Fitted,
     standard: Standard,
     held_out: Vec<f64>,
+    voted: Option<Vec<f64>>,
+}
+
+impl Candidate {
+    fn new<M>(tested: Tested<M>, wrap: fn(Box<M>) -> Fitted) -> Self {
+        let standard = Standard::of(&tested.held_out);
+        let held_out = tested.held_out.into_iter().map(|score| standard.apply(score)).collect();
+        Self { fitted: wrap(tested.model.into()), standard, held_out, voted: tested.voted }
+    }
 }
 
 fn blend(task: &Task, held: &HeldOut, _: &mut Vec<Notice>) -> Result<Tested<AutoModel>> {
     let trees = boost::on_folds(&BoostSettings::default(), task, held, &mut Vec::new())?;
-    let mut candidates = vec![Candidate::new(Fitted::Boost(trees.model.into()), trees.held_out)];
+    let mut candidates = vec![Candidate::new(trees, Fitted::Boost)];
     if task.schema.terms() <= MOST_TERMS {
-        let network = net::on_folds(&NetSettings::default(), task, held)?;
-        candidates.push(Candidate::new(Fitted::Net(network.model.into()), network.held_out));
-        candidates.push(linear_candidate(task, held)?);
+        candidates
+            .push(Candidate::new(net::on_folds(&NetSettings::default(), task, held)?, Fitted::Net));
+        // Its held-out scores come standardised, and the model is the fit to every item.
+        let mut linear = Candidate::new(linear::on_folds(task, held)?, Fitted::Linear);
+        linear.standard =
+            Standard::of(&linear.fitted.forecast(task.features, task.progress)?.scores);
+        candidates.push(linear);
     }
-    let shares = shares(&candidates, held, task)?;
-    let mut blended = vec![0.0; candidates[0].held_out.len()];
-    for (candidate, &share) in candidates.iter().zip(&shares) {
-        add_scaled(&mut blended, share, &candidate.held_out);
-    }
+    // A few grades cannot tell learners apart, so their shares start from those that suit the votes.
+    let of_votes: Vec<&[f64]> = candidates.iter().filter_map(|one| one.voted.as_deref()).collect();
+    let expected = (!of_votes.is_empty())
+        .then(|| weights(&of_votes, None, &held.stages[0].validation, task))
+        .transpose()?;
+    let voted = expected.as_ref().map(|weights| weighted_sum(&of_votes, weights));
+    let columns: Vec<&[f64]> = candidates.iter().map(|one| &one.held_out[..]).collect();
+    let validation = &held.stages.last().expect("there is a stage").validation;
+    let shares = shares(&weights(&columns, expected.as_deref(), validation, task)?);
+    let blended = weighted_sum(&columns, &shares);
     let loss = |scores: &[f64]| {
-        Ok(Some(held.validation.try_scores(scores, None, task.progress)?.loss())
-            .filter(|loss| loss.is_finite()))
+        Ok(Some(validation.loss(scores, &mut None, task.progress)?).filter(|loss| loss.is_finite()))
     };
-    let (slope, link) = held.validation.calibrate(&blended, task.progress)?;
+    let (slope, link) = held.validation.calibrate(&blended, voted.as_deref(), task.progress)?;
     let mut blend = Blend {
         offset: 0.0,
         link,
@@ -70,7 +89,8 @@ fn blend(task: &Task, held: &HeldOut, _: &mut Vec<Notice>) -> Result<Tested<Auto
         tried: Vec::new(),
         parts: Vec::new(),
     };
-    for (Candidate { fitted, standard, held_out }, share) in candidates.into_iter().zip(shares) {
+    for (Candidate { fitted, standard, held_out, .. }, share) in candidates.into_iter().zip(shares)
+    {
         blend.tried.push(Tried {
             model: fitted.name().to_owned(),
             share,
@@ -80,59 +100,64 @@ fn blend(task: &Task, held: &HeldOut, _: &mut Vec<Notice>) -> Result<Tested<Auto
         blend.offset -= weight * standard.centre;
         blend.parts.extend((weight > 0.0).then_some(Part { weight, fitted }));
     }
-    Ok(Tested { model: AutoModel::Blend(blend), held_out: blended })
+    Ok(Tested { model: AutoModel::Blend(blend), held_out: blended, voted })
 }
 
-impl Candidate {
-    fn new(fitted: Fitted, held_out: Vec<f64>) -> Self {
-        let standard = Standard::of(&held_out);
-        Self {
-            fitted,
-            standard,
-            held_out: held_out.into_iter().map(|score| standard.apply(score)).collect(),
-        }
-    }
-}
-
-/// The linear model on every item, judged by its fits to each fold.
-fn linear_candidate(task: &Task, held: &HeldOut) -> Result<Candidate> {
-    task.progress.begin("linear fits", Some(held.folds.count() + 1));
-    let fit = |learner: &Learner, evidence| {
-        let progress = &task.progress.nested();
-        let fitted = learner.fit(&Task { evidence, progress, ..*task }, &mut Vec::new())?;
-        let scores = fitted.forecast(task.features, progress)?.scores;
-        task.progress.advance(1).map(|()| (fitted, scores))
-    };
-    let (fitted, scores) = fit(&linear(), task.evidence)?;
-    let Fitted::Linear(whole) = &fitted else { unreachable!("the learner was linear") };
-    let (settled, by_fold) = (whole.settled().into(), held.folds.training(task.evidence));
-    let by_fold: Vec<_> =
-        by_fold.par_iter().map(|evidence| Ok(fit(&settled, evidence)?.1)).collect::<Result<_>>()?;
-    let held_out =
-        Pooled::new(&by_fold.iter().map(Vec::as_slice).collect::<Vec<_>>(), held).held_out;
-    Ok(Candidate { fitted, standard: Standard::of(&scores), held_out })
-}
-
-/// The shares, none negative, under which the held-out evidence is likeliest. They sum to one, or to
-/// zero if no learner found anything.
-fn shares(candidates: &[Candidate], held: &HeldOut, task: &Task) -> Result<Vec<f64>> {
-    /// The scores are much alike, so a ridge pulls the shares towards equal ones.
-    const RIDGE: f64 = 1.0;
-
-    let mut shares = vec![0.0; candidates.len()];
-    let mut kept: Vec<usize> = (0..candidates.len()).collect();
-    while !kept.is_empty() {
-        let columns: Vec<_> = kept.iter().map(|&index| &candidates[index].held_out[..]).collect();
-        let weights = held.validation.regress(&columns, RIDGE, None, task.progress)?.weights;
+/// The weights, none negative, under which the held-out evidence is likeliest. Their prior is centred
+/// on a multiple of those that are `expected`.
+fn weights(
+    columns: &[&[f64]],
+    expected: Option<&[f64]>,
+    validation: &Validation,
+    task: &Task,
+) -> Result<Vec<f64>> {
+    /// The scores are much alike, so a ridge pulls the weights towards equal ones.
+    const RIDGE: Normal = Normal::new(0.0, 1.0);
+    let mut is_kept = vec![true; columns.len()];
+    loop {
+        let kept: Vec<usize> = (0..columns.len()).filter(|&at| is_kept[at]).collect();
+        let prior: Vec<f64> = (0..columns.len())
+            .map(|at| expected.map_or(0.0, |all| all[at] * f64::from(is_kept[at])))
+            .collect();
+        let (mut weights, prior_blend) = (shares(&prior), weighted_sum(columns, &shares(&prior)));
+        let mut inputs: Vec<_> = kept
+            .iter()
+            .map(|&at| {
+                (
+                    columns[at],
+                    if expected.is_some() {
+                        Normal::new(0.0, crate::num::knob("RIDGE", 1.0))
+                    } else {
+                        RIDGE
+                    },
+                )
+            })
+            .collect();
+        inputs.extend(expected.map(|all| (&prior_blend[..], Normal::of_slope(all.iter().sum()))));
+        let fit = validation.regress(&inputs, task.progress)?;
+        weights
+            .iter_mut()
+            .for_each(|weight| *weight *= fit.weights().get(kept.len()).unwrap_or(&0.0));
+        kept.iter().zip(fit.weights()).for_each(|(&at, weight)| weights[at] += weight);
         let total: f64 = weights.iter().map(|weight| weight.abs()).sum();
-        let weakest = (0..kept.len())
-            .min_by(|&a, &b| weights[a].total_cmp(&weights[b]))
-            .expect("some are kept");
-        if weights[weakest] > LEAST_SHARE * total {
-            kept.iter().zip(weights).for_each(|(&index, weight)| shares[index] = weight / total);
-            break;
+        match kept.into_iter().min_by(|&a, &b| weights[a].total_cmp(&weights[b])) {
+            Some(weakest) if weights[weakest] <= LEAST_SHARE * total => is_kept[weakest] = false,
+            _ => return Ok(weights),
         }
-        kept.remove(weakest);
     }
-    Ok(shares)
+}
+
+/// They sum to one, or to zero if no learner found anything.
+fn shares(weights: &[f64]) -> Vec<f64> {
+    let total = weights.iter().sum::<f64>().max(f64::MIN_POSITIVE);
+    weights.iter().map(|weight| weight / total).collect()
+}
+
+fn weighted_sum(columns: &[&[f64]], weights: &[f64]) -> Vec<f64> {
+    let mut total = vec![0.0; columns[0].len()];
+    columns
+        .iter()
+        .zip(weights)
+        .for_each(|(column, &weight)| add_scaled(&mut total, weight, column));
+    total
 }

@@ -5,7 +5,7 @@ mod model;
 
 use serde::{Deserialize, Serialize};
 
-pub(crate) use model::AutoModel;
+pub(crate) use model::{AutoModel, Blend, Part, Tried};
 
 use super::Learn;
 use crate::base::{Notice, Result};
@@ -21,6 +21,10 @@ impl Learn for AutoSettings {
 
     fn check(&self) -> Result<()> {
         Ok(())
+    }
+
+    fn holds_raters(&self, task: &Task) -> bool {
+        fit::why_alone(task).is_none()
     }
 
     fn takes_sparse(&self) -> bool {

@@ -2,18 +2,19 @@
 
 use std::fmt;
 
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
 use crate::base::{Progress, Result, Section, ensure_intact, text_table};
 use crate::data::Scale;
+use crate::evidence::VoteModel;
 use crate::features::{Features, Schema};
 use crate::learn::boost::Importances;
 use crate::learn::{Fitted, Predict};
 use crate::num::add_scaled;
 use crate::predict::{Forecast, LinkSummary, ScoreLink};
+use crate::solve::{Agreement, RaterEstimates};
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
+#[derive(Clone, Debug)]
 pub(crate) enum AutoModel {
     /// Only one learner suits the data.
     Alone {
@@ -24,28 +25,28 @@ pub(crate) enum AutoModel {
 }
 
 /// The score is `offset` plus each part's score times its weight.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub(crate) struct Blend {
-    pub(super) offset: f64,
-    pub(super) link: ScoreLink,
-    pub(super) held_out_loss: Option<f64>,
-    pub(super) tried: Vec<Tried>,
-    pub(super) parts: Vec<Part>,
+    pub(crate) offset: f64,
+    pub(crate) link: ScoreLink,
+    pub(crate) held_out_loss: Option<f64>,
+    pub(crate) tried: Vec<Tried>,
+    pub(crate) parts: Vec<Part>,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub(super) struct Part {
-    pub(super) weight: f64,
-    pub(super) fitted: Fitted,
+#[derive(Clone, Debug)]
+pub(crate) struct Part {
+    pub(crate) weight: f64,
+    pub(crate) fitted: Fitted,
 }
 
 /// How one learner did.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub(super) struct Tried {
-    pub(super) model: String,
-    pub(super) share: f64,
+#[derive(Clone, Debug, Serialize)]
+pub(crate) struct Tried {
+    pub(crate) model: String,
+    pub(crate) share: f64,
     /// The negative log-likelihood; `None` if its scores were worse than none.
-    pub(super) held_out_loss: Option<f64>,
+    pub(crate) held_out_loss: Option<f64>,
 }
 
 impl Predict for AutoModel {
@@ -72,6 +73,20 @@ impl Predict for AutoModel {
                 blend.parts.iter().try_for_each(|part| validate(&part.fitted))?;
                 blend.link.cumulative.validate(grades)
             }
+        }
+    }
+
+    fn votes(&self) -> (Option<VoteModel>, Option<Agreement>) {
+        match self {
+            Self::Alone { fitted, .. } => fitted.votes(),
+            Self::Blend(blend) => (blend.link.votes, blend.link.agreement),
+        }
+    }
+
+    fn raters(&self) -> Option<&RaterEstimates> {
+        match self {
+            Self::Alone { fitted, .. } => fitted.raters(),
+            Self::Blend(_) => None,
         }
     }
 

@@ -19,15 +19,13 @@ const COLUMNS_PER_FEATURE: usize = 32;
 
 /// One byte of each row. A feature has none if it is constant, and several if it has many categories.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub(super) struct BinnedColumn {
-    pub(super) feature: usize,
-    #[serde(flatten)]
-    pub(super) bins: Bins,
+pub(crate) struct BinnedColumn {
+    pub(crate) feature: usize,
+    pub(crate) bins: Bins,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub(super) enum Bins {
+pub(crate) enum Bins {
     /// Rising. A number's bin is one more than the count of edges below it.
     Edges(Vec<f64>),
     /// Rising codes. These categories have the bins from 1, and all others the bin after them.

@@ -9,10 +9,9 @@ use super::rows::Rows;
 use super::sequence::{Sequence, Setup};
 use super::{BoostModel, BoostSettings, bins};
 use crate::base::{Notice, Progress, Result};
-use crate::evidence::Likelihood;
 use crate::learn::fit_on_folds;
 use crate::resample::{Descent, HeldOut, Tested, Trainee, cross_fit};
-use crate::solve::Task;
+use crate::solve::{Agreement, Source, Task};
 
 pub(super) fn fit(
     settings: &BoostSettings,
@@ -33,11 +32,17 @@ fn on_every_row(
     notices: &mut Vec<Notice>,
 ) -> Result<BoostModel> {
     let binned = Binned::new(settings, task)?;
-    let likelihood = Likelihood::new(task.evidence, settings.votes());
-    let mut booster = binned.booster(&likelihood, task, 0, 1);
+    let mut booster = binned.booster(
+        Descent::new(task.evidence, settings.votes(), None, task.progress)?,
+        task,
+        0,
+        1,
+    );
     binned.setup.schedule().run_to_limit(&mut booster, task.progress)?;
     notices.extend(task.evidence.reversal(&booster.descent.scores));
-    let (stretch, link) = booster.descent.finish(task.evidence, settings.votes(), task.progress)?;
+    let (stretch, mut link) = booster.descent.finish(task.progress)?;
+    link.agreement =
+        Agreement::of_linear_fit(Source::Local(task.features), task.evidence, task.progress)?;
     Ok(binned.setup.model([(booster.sequence, stretch)], link))
 }
 
@@ -48,16 +53,13 @@ pub(in crate::learn) fn on_folds(
     notices: &mut Vec<Notice>,
 ) -> Result<Tested<BoostModel>> {
     let binned = Binned::new(settings, task)?;
-    let evidence = held.folds.training(task.evidence);
-    let likelihoods: Vec<_> =
-        evidence.iter().map(|one| Likelihood::new(one, settings.votes())).collect();
-    let booster = |(fold, likelihood)| binned.booster(likelihood, task, fold, held.folds.count());
-    let mut boosters: Vec<_> = likelihoods.iter().enumerate().map(booster).collect();
-    let crossed = cross_fit(&mut boosters, held, binned.setup.schedule(), task.progress)?;
+    let booster = |number, descent| binned.booster(descent, task, number, held.folds.count());
+    let (boosters, crossed) = cross_fit(held, binned.setup.schedule(), task.progress, booster)?;
     let sequences = boosters.into_iter().map(|booster| booster.sequence);
     Ok(Tested {
         model: binned.setup.crossed_model(sequences, &crossed, notices),
         held_out: crossed.held_out,
+        voted: crossed.voted,
     })
 }
 
@@ -77,7 +79,7 @@ impl<'a> Binned<'a> {
     /// The booster of one of `folds` folds, which share the threads.
     fn booster<'b>(
         &'b self,
-        likelihood: &'b Likelihood,
+        descent: Descent<'b>,
         task: &Task,
         fold: usize,
         folds: usize,
@@ -86,7 +88,7 @@ impl<'a> Binned<'a> {
         Booster {
             pages: &self.pages,
             rows: Rows::new(Arc::clone(&self.setup.columns), &self.pages, threads),
-            descent: Descent::new(likelihood, task.features.rows),
+            descent,
             sequence: self.setup.sequence(task.seed, fold),
         }
     }
@@ -104,7 +106,7 @@ impl Trainee for Booster<'_> {
     fn train(&mut self, steps: usize, progress: &Progress) -> Result<()> {
         for _ in 0..steps {
             progress.check()?;
-            let tree = self.sequence.grower.grow(&mut self.rows, self.descent.slopes().1);
+            let tree = self.sequence.grower.grow(&mut self.rows, self.descent.update_slopes());
             if let Some(tree) = &tree {
                 let pages = self.descent.scores.par_chunks_mut(Page::ROWS).zip(self.pages);
                 pages.for_each(|(scores, page)| tree.add_to(page, scores));

@@ -18,9 +18,11 @@ mod spread;
 mod tests;
 mod tree;
 
+pub(crate) use bins::{BinnedColumn, Bins};
 pub(super) use fit::on_folds;
 pub(crate) use importances::Importances;
 pub(crate) use model::BoostModel;
 pub use remote::Shard;
 pub use settings::BoostSettings;
 pub(crate) use spread::Spreads;
+pub(crate) use tree::{Split, Test, Tree};

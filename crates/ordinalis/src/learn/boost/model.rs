@@ -3,7 +3,7 @@
 use std::fmt;
 
 use rayon::prelude::*;
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
 use super::bins::BinnedColumn;
 use super::importances::Importances;
@@ -12,25 +12,27 @@ use super::shap::Explainer;
 use super::tree::Tree;
 use crate::base::{Progress, Result, Section, counted, ensure_intact};
 use crate::data::Scale;
+use crate::evidence::VoteModel;
 use crate::features::{Features, Schema};
 use crate::learn::Predict;
 use crate::predict::{Forecast, LinkSummary, ScoreLink};
+use crate::solve::Agreement;
 
 /// The rows whose bins stay in the first-level cache while every tree reads them.
 const PREDICTION_ROWS: usize = 512;
 
 /// The score is `offset` plus one leaf value of each tree.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub(crate) struct BoostModel {
-    pub(super) offset: f64,
-    pub(super) link: ScoreLink,
-    pub(super) rounds: usize,
+    pub(crate) offset: f64,
+    pub(crate) link: ScoreLink,
+    pub(crate) rounds: usize,
     /// How many folds each grew `rounds` trees; zero without early stopping.
-    pub(super) folds: usize,
+    pub(crate) folds: usize,
     /// By feature.
-    pub(super) gains: Vec<f64>,
-    pub(super) columns: Vec<BinnedColumn>,
-    pub(super) trees: Vec<Tree>,
+    pub(crate) gains: Vec<f64>,
+    pub(crate) columns: Vec<BinnedColumn>,
+    pub(crate) trees: Vec<Tree>,
 }
 
 impl BoostModel {
@@ -97,6 +99,10 @@ impl Predict for BoostModel {
         self.columns.iter().try_for_each(|column| column.validate(schema))?;
         self.trees.iter().try_for_each(|tree| tree.validate(self.columns.len()))?;
         self.link.cumulative.validate(grades)
+    }
+
+    fn votes(&self) -> (Option<VoteModel>, Option<Agreement>) {
+        (self.link.votes, self.link.agreement)
     }
 
     fn summary(&self, schema: &Schema, scale: Option<&Scale>) -> Section {

@@ -93,7 +93,7 @@ impl<'a> Setup<'a> {
         crossed: &Crossed,
         notices: &mut Vec<Notice>,
     ) -> BoostModel {
-        let Crossed { weights, offset, link, stopped, .. } = crossed;
+        let Crossed { weights, offset, link, folds, stopped, .. } = crossed;
         if stopped.cut_short && self.settings.n_estimators.is_none() {
             notices.push(Notice::note(format!(
                 "the trees were still getting better after {} rounds; raise n_estimators or learning_rate",
@@ -101,7 +101,7 @@ impl<'a> Setup<'a> {
             )));
         }
         let model = self.model(sequences.zip(weights.iter().copied()), link.clone());
-        BoostModel { offset: *offset, rounds: stopped.steps, folds: weights.len(), ..model }
+        BoostModel { offset: *offset, rounds: stopped.steps, folds: *folds, ..model }
     }
 }
 

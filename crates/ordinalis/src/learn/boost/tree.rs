@@ -11,26 +11,24 @@ pub(super) const MAX_LEAVES: usize = 256;
 
 /// Every row starts in leaf 0. Split `i` moves the rows of its leaf that pass its test to leaf `i + 1`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub(super) struct Tree {
-    pub(super) splits: Vec<Split>,
+pub(crate) struct Tree {
+    pub(crate) splits: Vec<Split>,
     /// What each leaf adds to the score.
-    pub(super) values: Vec<f32>,
+    pub(crate) values: Vec<f32>,
     /// How many training rows each leaf had.
-    pub(super) rows: Vec<u32>,
+    pub(crate) rows: Vec<u32>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(into = "(u8, usize, Test)", from = "(u8, usize, Test)")]
-pub(super) struct Split {
-    pub(super) leaf: u8,
-    pub(super) column: usize,
-    pub(super) test: Test,
+pub(crate) struct Split {
+    pub(crate) leaf: u8,
+    pub(crate) column: usize,
+    pub(crate) test: Test,
 }
 
 /// Which bins pass.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub(super) enum Test {
+pub(crate) enum Test {
     Above(u8),
     AboveOrMissing(u8),
     Among(Vec<u8>),
@@ -122,17 +120,5 @@ impl Tree {
             && self.values.iter().all(|value| value.is_finite())
             && !self.rows.contains(&0);
         ensure_intact(whole, "one of its trees is not whole")
-    }
-}
-
-impl From<Split> for (u8, usize, Test) {
-    fn from(Split { leaf, column, test }: Split) -> Self {
-        (leaf, column, test)
-    }
-}
-
-impl From<(u8, usize, Test)> for Split {
-    fn from((leaf, column, test): (u8, usize, Test)) -> Self {
-        Self { leaf, column, test }
     }
 }

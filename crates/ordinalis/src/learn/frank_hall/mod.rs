@@ -8,13 +8,13 @@ use serde::de::Error as _;
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::{Value, json};
 
-pub(crate) use model::FrankHallModel;
+pub(crate) use model::{Cut, FrankHallModel};
 pub use repair::Repair;
 
-use super::{Learn, Learner, LinearSettings, Penalty};
+use super::{Learn, Learner, LinearSettings};
 use crate::base::{Notice, Result, ensure_setting};
 use crate::model::Settings;
-use crate::solve::Task;
+use crate::solve::{Penalty, Task};
 
 /// The settings of the `frank-hall` model.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

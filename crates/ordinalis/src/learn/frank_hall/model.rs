@@ -3,7 +3,7 @@
 use std::fmt;
 
 use rayon::prelude::*;
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
 use super::{FrankHallSettings, Repair};
 use crate::base::{Notice, Progress, Result, Section, ensure_intact, printable};
@@ -14,17 +14,16 @@ use crate::learn::{Fitted, Predict};
 use crate::predict::Forecast;
 use crate::solve::Task;
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub(crate) struct FrankHallModel {
-    repair: Repair,
+    pub(crate) repair: Repair,
     /// One between each two grades of the scale.
-    cuts: Vec<Cut>,
+    pub(crate) cuts: Vec<Cut>,
 }
 
 /// What gives the chance that an item's grade is above one cut.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-enum Cut {
+#[derive(Clone, Debug)]
+pub(crate) enum Cut {
     /// The cut had no items on one side.
     Constant(f64),
     Model(Fitted),

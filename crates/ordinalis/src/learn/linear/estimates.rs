@@ -1,9 +1,10 @@
 //! A model's parameters in the user's units, each as a combination of the fitted ones.
 
-use super::model::DenseModel;
-use super::variant::{Direction, along, is_centred};
+use super::model::{LinearFit, SparseWeights};
 use crate::data::Scale;
+use crate::evidence::is_centred;
 use crate::features::{Schema, Term};
+use crate::num::{Direction, along};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Kind {
@@ -20,7 +21,7 @@ pub(super) struct Estimate {
     pub(super) contrast: Direction,
 }
 
-impl DenseModel {
+impl LinearFit {
     /// In the order of the kinds.
     pub(super) fn estimates(
         &self,
@@ -59,11 +60,13 @@ impl DenseModel {
                 ));
             }
         }
-        for (term, parameter) in shape.dispersion.terms.iter().zip(shape.dispersions()) {
+        for (term, parameter) in
+            shape.grading.dispersion.terms.iter().zip(shape.grading.dispersions())
+        {
             let name = term.name(terms) + if is_centred(term) { " (from its mean)" } else { "" };
             estimates.push(self.estimate(Kind::Dispersion, name, vec![(parameter, term.scale)]));
         }
-        if let Some((groups, spread)) = self.groups.as_ref().zip(shape.group_spread()) {
+        if let Some((groups, spread)) = self.groups.as_ref().zip(shape.grading.group_spread()) {
             let name = schema.fields[groups.feature].name.clone();
             estimates.push(self.estimate(
                 Kind::GroupSpread,
@@ -74,9 +77,24 @@ impl DenseModel {
         estimates
     }
 
+    /// The name and the weight of every column of the sparse features.
+    pub(super) fn sparse_terms<'a>(
+        &'a self,
+        schema: &'a Schema,
+    ) -> impl Iterator<Item = (impl Fn() -> String, f64)> {
+        self.sparse.iter().flat_map(|SparseWeights { feature, weights }| {
+            let field = &schema.fields[*feature];
+            weights.iter().enumerate().map(move |(column, &weight)| {
+                (move || field.column_name(column), f64::from(weight))
+            })
+        })
+    }
+
     pub(super) fn thresholds(&self) -> Vec<f64> {
         let mean = self.mean_score();
-        (0..self.shape.cuts).map(|cut| along(&self.own_contrast(cut), &self.point) + mean).collect()
+        (0..self.shape.grading.cuts())
+            .map(|cut| along(&self.own_contrast(cut), &self.point) + mean)
+            .collect()
     }
 
     /// The score of an item with every term at its mean, which centring took out.
@@ -85,8 +103,10 @@ impl DenseModel {
     }
 
     fn threshold_names(&self, scale: Option<&Scale>) -> Vec<String> {
-        let unnamed = || vec![String::new(); self.shape.cuts];
-        scale.map_or_else(unnamed, |scale| self.cumulative(Vec::new()).names(scale.labels()))
+        let unnamed = || vec![String::new(); self.shape.grading.cuts()];
+        scale.map_or_else(unnamed, |scale| {
+            self.shape.grading.cumulative(Vec::new()).names(scale.labels())
+        })
     }
 
     fn threshold_contrast(&self, cut: usize) -> Direction {
@@ -97,7 +117,7 @@ impl DenseModel {
     fn own_contrast(&self, cut: usize) -> Direction {
         let centres =
             self.shape.non_parallel.iter().map(|&term| shift(&self.shape.score.terms[term]));
-        (self.shape.threshold(cut)..).zip(std::iter::once(1.0).chain(centres)).collect()
+        (self.shape.grading.threshold(cut)..).zip(std::iter::once(1.0).chain(centres)).collect()
     }
 
     fn mean_contrast(&self) -> Direction {

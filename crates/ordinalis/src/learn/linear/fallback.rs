@@ -1,11 +1,11 @@
 //! What is fitted instead when the likelihood has no maximum.
 
-use super::model::DenseModel;
-use super::{LinearSettings, Penalty};
+use super::{LinearFit, LinearSettings};
 use crate::base::{Error, Notice, Result};
+use crate::solve::Penalty;
 
 /// A model or, if its likelihood has no maximum, the cause.
-pub(super) type Attempt = Result<DenseModel, String>;
+pub(super) type Attempt<T = LinearFit> = Result<T, String>;
 
 /// The attempt's model under these settings. If there is none, that without lapses, and failing
 /// that the one under a penalty.
@@ -14,7 +14,7 @@ pub(super) fn with_fallback(
     has_votes: bool,
     notices: &mut Vec<Notice>,
     attempt: impl Fn(&LinearSettings, &mut Vec<Notice>) -> Result<Attempt>,
-) -> Result<DenseModel> {
+) -> Result<LinearFit> {
     let converged = |attempt: &Attempt| attempt.as_ref().is_ok_and(|model| model.ending.converged);
     let mut said = Vec::new();
     let mut outcome = attempt(settings, &mut said)?;

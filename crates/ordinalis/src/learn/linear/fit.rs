@@ -1,68 +1,66 @@
-//! From settings to a fitted model: the rows, the terms, the plain fit and then any variation of it.
+//! From settings to a fitted model: the rows, the terms, the problem that they pose, and its solution.
 
 use std::borrow::Cow;
 
+use rayon::prelude::*;
+
+use super::LinearSettings;
 use super::fallback::{Attempt, with_fallback};
-use super::fitted::Ending;
 use super::inference::{Findings, Inference};
-use super::model::DenseModel;
+use super::model::{Ending, GroupEffects, LinearFit, SparseWeights};
 use super::plan::TermPlan;
 use super::robust::Errors;
 use super::sample::{Sample, categories, usable};
-use super::solve::{Solution, Source};
+use super::shape::Shape;
 use super::terms::Terms;
-use super::uncertainty::Uncertainty;
-use super::variant::{MAX_PARAMETERS, Problem, Shape};
-use super::{LinearSettings, StandardErrors, plain};
-use crate::base::{Notice, Result};
-use crate::evidence::{Likelihood, Parameters};
-use crate::features::Encoding;
-use crate::solve::Task;
+use crate::base::{Error, Notice, Result, listed};
+use crate::evidence::{Family, Grading};
+use crate::features::{Encoding, Moments, Term};
+use crate::resample::{HeldOut, Pooled, Tested};
+use crate::solve::{Agreement, Fit, MAX_PARAMETERS, Obstacle, Penalty, Problem, Source, Task};
 
 pub(super) fn fit(
     settings: &LinearSettings,
     table: &Task,
     notices: &mut Vec<Notice>,
-) -> Result<DenseModel> {
-    let attempt = |settings: &_, notices: &mut _| attempt(settings, table, notices);
-    with_fallback(settings, table.evidence.has_votes(), notices, attempt)
+) -> Result<LinearFit> {
+    let mut settings = Cow::Borrowed(settings);
+    if settings.penalty == Penalty::Fixed(0.0) && table.features.sparse().next().is_some() {
+        notices.push(Notice::note(
+            "text and sparse columns need a penalty, so the fit used penalty=\"auto\"",
+        ));
+        settings.to_mut().penalty = Penalty::Auto;
+    }
+    with_fallback(&settings, table.evidence.has_votes(), notices, |settings, notices| {
+        Fitter::with(settings, table, notices, |fitter, encoding, notices| {
+            let (mut model, fit) = match fitter.solve(encoding, notices)? {
+                Ok(solved) => solved,
+                Err(cause) => return Ok(Err(cause)),
+            };
+            Inference::complete(fitter, &mut model, &fit, notices)?;
+            Ok(Ok(model.for_new_items(fit.new_item_variance)))
+        })
+    })
 }
 
-fn attempt(settings: &LinearSettings, table: &Task, notices: &mut Vec<Notice>) -> Result<Attempt> {
-    table.progress.begin("Newton steps", None);
-    let plan = TermPlan::new(settings, table)?;
-    let expanded =
-        plan.expansion.as_ref().map(|expansion| expansion.apply(table.features)).transpose()?;
-    let schema = plan.expansion.as_ref().map_or(table.schema, |expansion| &expansion.schema);
-    let all = Task { schema, features: expanded.as_ref().unwrap_or(table.features), ..*table };
-    let mut encoding = encode(&all, settings)?;
-    let (evidence, sample) = usable(settings, &plan, (table, &all), &encoding, notices)?;
-    let terms = Task { evidence: &evidence, ..all };
-    if let Cow::Owned(_) = evidence {
-        encoding = encode(&terms, settings)?;
-    }
-    let fitter = Fitter {
-        settings,
-        plan: &plan,
-        table,
-        terms,
-        source: Source::Here(terms.features),
-        sample,
-    };
-    let mut model = match fitter.attempt(encoding, notices)? {
-        Ok(model) => model,
-        Err(cause) => return Ok(Err(cause)),
-    };
-    notices.extend(model.ending.notice());
-    model.findings = fitter.examine(&mut model, notices)?;
-    if evidence.has_grades() && evidence.has_votes() {
-        notices.extend(evidence.reversal(&model.predict(table.features)?.scores));
-    }
-    Ok(Ok(model))
-}
-
-fn encode(task: &Task, settings: &LinearSettings) -> Result<Encoding> {
-    Encoding::new(task.features, task.schema, &task.evidence.item_weights(), settings.levels())
+/// The model under fitted priors, with held-out scores from its fits to each fold under those priors.
+pub(in crate::learn) fn on_folds(task: &Task, held: &HeldOut) -> Result<Tested<LinearFit>> {
+    task.progress.begin("linear fits", Some(held.folds.count() + 1));
+    let settings = LinearSettings { penalty: Penalty::Auto, ..LinearSettings::default() };
+    let quiet = Task { progress: &task.progress.nested(), ..*task };
+    Fitter::with(&settings, &quiet, &mut Vec::new(), |fitter, encoding, notices| {
+        let (model, fit) = fitter.solve(encoding, notices)?.map_err(Error::data)?;
+        let (problem, by_fold) = (fitter.problem(&model.shape), held.folds.training(task.evidence));
+        let refit =
+            |evidence| task.progress.advance(1).and_then(|()| problem.scores_given(evidence, &fit));
+        let scores: Vec<_> = by_fold.par_iter().map(refit).collect::<Result<_>>()?;
+        let pooled = |score: usize| {
+            Pooled::new(&scores.iter().map(|fold| &fold[score][..]).collect::<Vec<_>>(), held)
+                .held_out
+        };
+        let (held_out, voted) = (pooled(0), problem.related.then(|| pooled(1)));
+        Ok(Tested { model: model.for_new_items(fit.new_item_variance), held_out, voted })
+    })
 }
 
 /// All that is settled before the terms are.
@@ -78,104 +76,225 @@ pub(super) struct Fitter<'a> {
 }
 
 impl<'a> Fitter<'a> {
-    pub(super) fn attempt(&self, all: Encoding, notices: &mut Vec<Notice>) -> Result<Attempt> {
-        let mut terms = Terms::new(all, self.plan, &self.terms, notices)?;
-        let solution = match plain::fit(self, &mut terms.score, notices)? {
-            Ok(solution) => solution,
-            Err(cause) => return Ok(Err(cause)),
+    /// Runs `work` with the fitter of a table, and the encoding of all its plan's features.
+    fn with<T>(
+        settings: &LinearSettings,
+        table: &Task,
+        notices: &mut Vec<Notice>,
+        work: impl FnOnce(&Fitter, Encoding, &mut Vec<Notice>) -> Result<T>,
+    ) -> Result<T> {
+        table.progress.begin("Newton steps", None);
+        let plan = TermPlan::new(settings, table)?;
+        let expanded =
+            plan.expansion.as_ref().map(|expansion| expansion.apply(table.features)).transpose()?;
+        let schema = plan.expansion.as_ref().map_or(table.schema, |expansion| &expansion.schema);
+        let all = Task { schema, features: expanded.as_ref().unwrap_or(table.features), ..*table };
+        let encode = |task: &Task| {
+            settings.encode(&Moments::of_each(task.features, &task.evidence.item_weights()), schema)
         };
-        let likelihood = Likelihood::new(self.terms.evidence, self.settings.votes());
-        let shape = terms.into_shape(self.settings, self.plan, &likelihood);
-        let parameters = Parameters {
-            thresholds: solution.cumulative.thresholds.clone(),
-            votes: solution.votes,
-        };
-        let Solution {
-            weights,
-            cumulative,
-            votes,
-            log_likelihood,
-            steps,
-            converged,
-            information,
-            ..
-        } = solution;
-        let mut model = DenseModel {
-            expansion: self.plan.expansion.clone(),
-            point: [likelihood.pack(&parameters), weights].concat(),
-            grades: cumulative.grades,
-            present: cumulative.present,
-            groups: None,
-            votes: self.terms.evidence.has_votes().then_some(votes),
-            penalty: solution.penalty,
-            ending: Ending { log_likelihood, converged, iterations: steps },
-            sample: self.sample.clone(),
-            parameters: shape.size(),
-            uncertainty: Uncertainty::Information(information),
-            errors: Errors::Model,
-            confidence: self.settings.confidence,
-            findings: Findings::default(),
-            shape,
-        };
-        if model.shape.is_plain() {
-            return Ok(Ok(model));
+        let mut encoding = encode(&all)?;
+        let (evidence, sample) = usable(settings, &plan, (table, &all), &encoding, notices)?;
+        let terms = Task { evidence: &evidence, ..all };
+        if let Cow::Owned(_) = evidence {
+            encoding = encode(&terms)?;
         }
-        Ok(self.vary(&mut model, notices)?.map(|()| model))
+        let source = Source::Local(terms.features);
+        work(&Fitter { settings, plan: &plan, table, terms, source, sample }, encoding, notices)
+    }
+
+    /// The model or, if the likelihood has no maximum, the cause. Collinear terms are dropped.
+    pub(super) fn solve(
+        &self,
+        all: Encoding,
+        notices: &mut Vec<Notice>,
+    ) -> Result<Attempt<(LinearFit, Fit)>> {
+        let (mut terms, mut dropped) =
+            (Terms::new(all, self.plan, &self.terms, notices)?, Vec::new());
+        let (rows, evidence) = (self.sample.rows, self.terms.evidence);
+        loop {
+            let count = terms.score.terms.len();
+            if self.settings.penalty == Penalty::Fixed(0.0) && count > rows {
+                return Ok(Err(format!(
+                    "there are more columns ({count} terms) than rows ({rows})"
+                )));
+            }
+            let shape = terms.shape(self.settings, self.plan, Grading::new(evidence));
+            let problem = self.problem(&shape);
+            self.ensure_possible(&shape, &problem)?;
+            match problem.fit()? {
+                Ok(fit) => {
+                    let why =
+                        if evidence.has_grades() { "" } else { " or never differ within a pair" };
+                    notices.extend((!dropped.is_empty()).then(|| {
+                        Notice::note(format!(
+                            "dropped terms that are collinear with earlier ones{why}: {}",
+                            listed(dropped)
+                        ))
+                    }));
+                    return Ok(Ok((self.model(&shape, &problem, &fit, notices)?, fit)));
+                }
+                Err(Obstacle::Separated(terms)) => return Ok(Err(self.separation(&terms))),
+                Err(Obstacle::Dependent(dependent)) => {
+                    dropped.extend(
+                        dependent
+                            .iter()
+                            .map(|&term| terms.score.terms[term].name(self.terms.schema)),
+                    );
+                    dependent.iter().rev().for_each(|&term| drop(terms.score.terms.remove(term)));
+                }
+            }
+        }
     }
 
     pub(super) fn problem<'p>(&'p self, shape: &'p Shape) -> Problem<'p> {
-        let groups = self.plan.group.map(|group| categories(self.table.features, group));
-        let data = (self.terms.features, self.terms.evidence);
-        let likelihood = Likelihood::new(self.terms.evidence, self.settings.votes());
-        let mut problem = Problem::new(shape, data, groups, likelihood, self.terms.progress);
-        if let Source::There(remote) = self.source {
-            problem.remote = Some(remote);
-        }
+        let task = Task { features: self.table.features, ..self.terms };
+        let asked = (self.settings.penalty, self.settings.votes());
+        let mut problem = Problem::new(&task, self.source, &shape.score, asked);
+        problem.offsets = shape.offsets;
+        problem.groups = self.plan.group.map(|group| categories(self.table.features, group));
+        // Quadrature needs groups that share no other unknown effect, and no vote.
+        let are_apart = problem.layout.raters() == 0
+            && !problem.item_effects
+            && problem.sparse.is_empty()
+            && !task.evidence.has_votes();
+        let Grading { grades, present, raters, .. } = problem.layout.grading;
+        let quadrature =
+            (problem.groups.is_some() && are_apart).then_some(self.settings.quadrature);
+        problem.layout.grading =
+            Grading { grades, present, raters, quadrature, ..shape.grading.clone() };
         problem
     }
 
-    /// Gives the model the standard errors that were asked for, and then makes its tests.
-    fn examine(&self, model: &mut DenseModel, notices: &mut Vec<Notice>) -> Result<Findings> {
-        let asked = self.errors(model);
-        if asked != Errors::Model {
-            let of_model = std::mem::replace(&mut model.uncertainty, Uncertainty::Unknown);
-            (model.uncertainty, model.errors) = asked.measure(
-                &self.problem(&model.shape),
-                &model.point,
-                of_model,
-                self.clusters(),
-            )?;
-            if model.errors == Errors::Model {
-                notices.push(Notice::warning(
-                    "the data is too small for robust standard errors, so these are the model's",
-                ));
+    fn model(
+        &self,
+        shape: &Shape,
+        problem: &Problem,
+        fit: &Fit,
+        notices: &mut Vec<Notice>,
+    ) -> Result<LinearFit> {
+        let grading = Grading { raters: 0, ..problem.layout.grading.clone() };
+        let sparse =
+            self.table.features.sparse().zip(&fit.sparse).map(|((feature, _), weights)| {
+                SparseWeights {
+                    feature,
+                    weights: weights.iter().map(|&weight| weight as f32).collect(),
+                }
+            });
+        let mut model = LinearFit {
+            expansion: self.plan.expansion.clone(),
+            shape: Shape {
+                grading,
+                vote_parameters: problem.layout.voting.size(),
+                ..shape.clone()
+            },
+            point: fit.point.clone(),
+            sparse: sparse.collect(),
+            groups: None,
+            votes: problem.evidence.has_votes().then_some(fit.votes),
+            agreement: fit.agreement,
+            raters: fit.raters.clone(),
+            penalty: Some(fit.penalty),
+            ending: Ending {
+                log_likelihood: fit.log_likelihood,
+                converged: fit.converged,
+                iterations: fit.steps,
+            },
+            sample: self.sample.clone(),
+            parameters: problem.directions().len(),
+            effects_df: fit.effects_df,
+            uncertainty: fit.uncertainty.clone(),
+            errors: Errors::Model,
+            confidence: self.settings.confidence,
+            findings: Findings::default(),
+        };
+        if fit.log_likelihood.is_infinite() {
+            return Err(Error::data("some grades are impossible where the fit starts")
+                .with_hint("check the units of the offset, or use the logit link"));
+        }
+        if let Some((feature, groups)) = self.plan.group.zip(fit.groups.as_ref()) {
+            model.groups = Some(GroupEffects { feature, effects: groups.effects.clone() });
+            if let Some(variance) = groups.variance {
+                let at = model.shape.grading.size();
+                model.shape.grading.quadrature = Some(1);
+                model.point.insert(at, groups.spread);
+                model.uncertainty.insert(at, variance);
+                notices.extend((self.settings.quadrature > 1).then(|| {
+                    Notice::note("beside votes, raters or text, a random intercept is fitted without quadrature")
+                }));
             }
         }
-        Inference { fitter: self, model }.findings()
+        notices.extend(
+            model
+                .ending
+                .notice()
+                .into_iter()
+                .chain(self.crossing(&model))
+                .chain(fit.reversal.clone()),
+        );
+        Ok(model)
+    }
+
+    /// For a fit with one score: whether the votes and the grades share it.
+    pub(super) fn agreement(&self, model: &LinearFit, fit: &Fit) -> Result<Option<Agreement>> {
+        match fit.marginal.is_some() && self.terms.evidence.has_two_sources() {
+            true => Agreement::test(&self.problem(&model.shape), fit, &model.uncertainty),
+            false => Ok(fit.agreement),
+        }
+    }
+
+    /// A warning if the curves of some graded item cross.
+    fn crossing(&self, model: &LinearFit) -> Option<Notice> {
+        let Shape { grading, non_parallel, .. } = &model.shape;
+        if grading.family != Family::Cumulative || non_parallel.is_empty() {
+            return None;
+        }
+        let mut row = model.cursor(self.terms.features);
+        let mut room = vec![0.0; grading.present.len()];
+        let crosses = self.terms.evidence.observed.iter().any(|one| {
+            row.load(one.item as usize);
+            row.probabilities(0.0, &mut room)
+        });
+        crosses.then(|| {
+            Notice::warning(
+                "the non-parallel curves cross inside the data, so the fit is no true model there; \
+             the adjacent and sequential families cannot cross",
+            )
+        })
+    }
+
+    fn separation(&self, terms: &[Term]) -> String {
+        let mut names = Vec::new();
+        for name in terms.iter().map(|term| term.name(self.terms.schema)) {
+            names.extend((!names.contains(&name)).then_some(name));
+        }
+        let group = self.plan.group.filter(|_| names.is_empty());
+        names.extend(group.map(|group| self.table.schema.fields[group].name.clone()));
+        let what = if self.terms.evidence.has_grades() { "grades" } else { "votes" };
+        format!("there is separation: {} can predict some {what} perfectly", listed(names))
+    }
+
+    fn ensure_possible(&self, shape: &Shape, problem: &Problem) -> Result<()> {
+        let grading = &problem.layout.grading;
+        if grading.cuts() == 0 && !grading.is_tuned() {
+            return Err(Error::data(
+                "a link, a family and a dispersion need grades, and there are only votes",
+            ));
+        }
+        let size = match problem.suits_direct_solver() {
+            true => problem.layout.raters() + problem.common_size(),
+            false => grading.size(),
+        };
+        if size > MAX_PARAMETERS && (!shape.is_banded() || problem.groups.is_some()) {
+            return Err(Error::data(format!(
+                "this model has {size} parameters, but only one with parallel lines and free cumulative \
+                 thresholds may have more than {MAX_PARAMETERS}"
+            ))
+            .with_hint("use fewer terms or merge grades"));
+        }
+        Ok(())
     }
 
     pub(super) fn clusters(&self) -> Option<&'a [u32]> {
         self.plan.cluster.map(|cluster| categories(self.table.features, cluster).0)
-    }
-
-    fn errors(&self, model: &DenseModel) -> Errors {
-        /// With fewer clusters, the sandwich is itself too noisy to be the default.
-        const FEWEST_ITEMS: usize = 40;
-
-        let evidence = self.terms.evidence;
-        let shares_items = evidence.has_votes() || evidence.observed.len() > model.sample.rows;
-        let by_default = shares_items
-            && model.penalty == 0.0
-            && model.sample.rows >= FEWEST_ITEMS
-            && model.point.len() <= MAX_PARAMETERS;
-        let clustered = Errors::Cluster { column: self.settings.cluster.clone(), clusters: 0 };
-        match self.settings.errors {
-            Some(StandardErrors::Model) => Errors::Model,
-            Some(StandardErrors::Robust) if !evidence.has_votes() && model.groups.is_none() => {
-                Errors::Robust
-            }
-            None if !by_default && self.settings.cluster.is_none() => Errors::Model,
-            _ => clustered,
-        }
     }
 }

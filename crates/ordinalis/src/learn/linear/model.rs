@@ -1,84 +1,105 @@
 //! A fitted linear model of any shape.
 
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
-use super::fitted::Ending;
 use super::formula::Expansion;
 use super::inference::Findings;
 use super::robust::Errors;
 use super::sample::Sample;
+use super::shape::Shape;
 use super::summary::LinearSummary;
-use super::uncertainty::Uncertainty;
-use super::variant::{MAX_PARAMETERS, Shape};
-use super::{LinearSettings, Penalty};
-use crate::base::{Progress, Result, Section, ensure_intact};
+use crate::base::{Notice, Progress, Result, Section, ensure_intact};
 use crate::data::Scale;
-use crate::evidence::{Cumulative, VoteModel};
+use crate::evidence::VoteModel;
 use crate::features::{FeatureKind, Features, Schema};
 use crate::learn::Predict;
+use crate::num::attenuation;
 use crate::predict::Forecast;
+use crate::solve::{Agreement, MAX_PARAMETERS, RaterEstimates, Uncertainty};
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub(crate) struct DenseModel {
+#[derive(Clone, Debug)]
+pub(crate) struct LinearFit {
     /// What makes the features that the shape reads, if they are not the table's own.
-    pub(super) expansion: Option<Expansion>,
-    pub(super) shape: Shape,
+    pub(crate) expansion: Option<Expansion>,
+    pub(crate) shape: Shape,
     /// The shape's parameters, for standardised terms.
-    pub(super) point: Vec<f64>,
-    /// The length of the scale, and the positions on it of the grades that occurred.
-    pub(super) grades: usize,
-    pub(super) present: Vec<u16>,
-    pub(super) groups: Option<GroupEffects>,
-    pub(super) votes: Option<VoteModel>,
-    pub(super) penalty: f64,
-    pub(super) ending: Ending,
-    pub(super) sample: Sample,
-    /// How many parameters were free.
-    pub(super) parameters: usize,
-    pub(super) uncertainty: Uncertainty,
-    pub(super) errors: Errors,
-    pub(super) confidence: f64,
-    pub(super) findings: Findings,
+    pub(crate) point: Vec<f64>,
+    pub(crate) sparse: Vec<SparseWeights>,
+    pub(crate) groups: Option<GroupEffects>,
+    pub(crate) votes: Option<VoteModel>,
+    pub(crate) agreement: Option<Agreement>,
+    /// Empty in a model from a file, where the whole model lists its raters.
+    pub(crate) raters: RaterEstimates,
+    /// `None` if there is one whose size the model's file does not say.
+    pub(crate) penalty: Option<f64>,
+    pub(crate) ending: Ending,
+    pub(crate) sample: Sample,
+    /// How many parameters were free, and the effective degrees of freedom of raters and groups that
+    /// the log-likelihood is conditional on.
+    pub(crate) parameters: usize,
+    pub(crate) effects_df: f64,
+    pub(crate) uncertainty: Uncertainty,
+    pub(crate) errors: Errors,
+    pub(crate) confidence: f64,
+    pub(crate) findings: Findings,
+}
+
+/// The weights of a column of text or of a sparse matrix. Single precision halves the file.
+#[derive(Clone, Debug)]
+pub(crate) struct SparseWeights {
+    /// A feature of the table.
+    pub(crate) feature: usize,
+    pub(crate) weights: Vec<f32>,
 }
 
 /// The random intercepts of the groups in the data.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub(super) struct GroupEffects {
+#[derive(Clone, Debug)]
+pub(crate) struct GroupEffects {
     /// A feature of the table.
-    pub(super) feature: usize,
+    pub(crate) feature: usize,
     /// For each of its levels that had grades, the likeliest effect and its standard deviation.
-    pub(super) effects: Vec<Option<[f64; 2]>>,
+    pub(crate) effects: Vec<Option<[f64; 2]>>,
 }
 
-impl DenseModel {
+impl LinearFit {
     /// The fields of the features that the shape reads, given the table's.
     pub(super) fn term_schema<'a>(&'a self, schema: &'a Schema) -> &'a Schema {
         self.expansion.as_ref().map_or(schema, |expansion| &expansion.schema)
     }
 
-    /// Settings that hold what this fit had to search for, so that a fit to like data is quick.
-    pub(super) fn settled(&self) -> LinearSettings {
-        LinearSettings {
-            penalty: Penalty::Fixed(self.penalty),
-            sharpness: self.votes.map(|votes| votes.sharpness),
-            lapse: self.votes.map(|votes| votes.lapse),
-            ..Default::default()
+    /// The model of items whose scores have this variance beside what their features tell. Averaging
+    /// over it flattens every curve, as shrinking the whole scale does.
+    pub(super) fn for_new_items(mut self, variance: f64) -> Self {
+        if variance == 0.0 {
+            return self;
         }
-    }
-
-    pub(super) fn cumulative(&self, thresholds: Vec<f64>) -> Cumulative {
-        Cumulative { grades: self.grades, present: self.present.clone(), thresholds }
+        let shape = &self.shape;
+        let factor = attenuation(variance / shape.grading.link.unit().powi(2));
+        let mut factors = vec![factor; shape.size()];
+        factors[shape.grading.dispersions()].fill(1.0);
+        factors[shape.grading.size()..shape.weights().start].fill(1.0);
+        factors[shape.size() - shape.offsets..].fill(1.0);
+        self.point.iter_mut().zip(&factors).for_each(|(value, factor)| *value *= factor);
+        self.uncertainty.scale(&factors);
+        self.sparse
+            .iter_mut()
+            .flat_map(|one| &mut one.weights)
+            .for_each(|weight| *weight *= factor as f32);
+        let effects =
+            self.groups.iter_mut().flat_map(|groups| &mut groups.effects).flatten().flatten();
+        effects.for_each(|value| *value *= factor);
+        self.votes.iter_mut().for_each(|votes| votes.sharpness /= factor);
+        self
     }
 
     fn validate_shape(&self) -> Result<()> {
         let (shape, terms) = (&self.shape, self.shape.score.terms.len());
-        let sized = shape.cuts == self.present.len().saturating_sub(1)
-            && shape.vote_parameters <= self.point.len()
+        let sized = shape.vote_parameters <= self.point.len()
             && shape.offsets <= terms
             && shape.non_parallel.is_sorted_by(|a, b| a < b)
             && shape.non_parallel.iter().all(|&term| term < terms)
             && shape.size() == self.point.len()
-            && (shape.is_tuned() || (shape.cuts > 0 && shape.size() <= MAX_PARAMETERS))
+            && (shape.grading.has_rising_thresholds() || shape.grading.size() <= MAX_PARAMETERS)
             && self.uncertainty.has_size(shape.size());
         ensure_intact(sized, "its coefficients do not fit its terms")?;
         ensure_intact(
@@ -88,7 +109,7 @@ impl DenseModel {
     }
 }
 
-impl Predict for DenseModel {
+impl Predict for LinearFit {
     fn forecast(&self, features: &Features, _: &Progress) -> Result<Forecast> {
         self.predict(features)
     }
@@ -96,12 +117,25 @@ impl Predict for DenseModel {
     fn validate(&self, schema: &Schema, grades: usize) -> Result<()> {
         self.expansion.iter().try_for_each(|expansion| expansion.validate(schema))?;
         self.shape.score.validate(self.term_schema(schema))?;
-        self.shape.dispersion.validate(self.term_schema(schema))?;
+        self.shape.grading.dispersion.validate(self.term_schema(schema))?;
         self.validate_shape()?;
         // In the other shapes, thresholds need not rise.
-        let thresholds =
-            if self.shape.is_tuned() { self.thresholds() } else { vec![0.0; self.shape.cuts] };
-        self.cumulative(thresholds).validate(grades)?;
+        let thresholds = if self.shape.grading.is_tuned() {
+            self.thresholds()
+        } else {
+            vec![0.0; self.shape.grading.cuts()]
+        };
+        self.shape.grading.cumulative(thresholds).validate(grades)?;
+        let has_columns = |one: &SparseWeights| {
+            schema
+                .fields
+                .get(one.feature)
+                .is_some_and(|field| field.sparse_width() == Some(one.weights.len()))
+        };
+        ensure_intact(
+            self.sparse.iter().all(has_columns),
+            "its coefficients do not fit its terms",
+        )?;
         let has_levels = |groups: &GroupEffects| {
             let field = schema.fields.get(groups.feature);
             field.is_some_and(|field| {
@@ -109,13 +143,48 @@ impl Predict for DenseModel {
             })
         };
         ensure_intact(
-            self.groups.is_some() == self.shape.quadrature.is_some()
+            self.groups.is_some() == self.shape.grading.quadrature.is_some()
                 && self.groups.iter().all(has_levels),
             "its groups do not fit its features",
         )
     }
 
+    fn votes(&self) -> (Option<VoteModel>, Option<Agreement>) {
+        (self.votes, self.agreement)
+    }
+
+    fn raters(&self) -> Option<&RaterEstimates> {
+        Some(&self.raters)
+    }
+
     fn summary(&self, schema: &Schema, scale: Option<&Scale>) -> Section {
         Section::new(&LinearSummary::new(self, schema, scale))
+    }
+}
+
+/// How a fit ended.
+#[derive(Clone, Copy, Debug, Serialize)]
+pub(crate) struct Ending {
+    pub(crate) log_likelihood: f64,
+    pub(crate) converged: bool,
+    pub(crate) iterations: usize,
+}
+
+impl Ending {
+    pub(crate) fn notice(self) -> Option<Notice> {
+        (!self.converged).then(|| {
+            Notice::warning(format!(
+                "the fit did not converge in {} steps, so its estimates are rough; a larger penalty usually helps",
+                self.iterations
+            ))
+        })
+    }
+}
+
+impl std::fmt::Display for Ending {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let ending = if self.converged { "converged" } else { "did NOT converge" };
+        let steps = crate::base::counted(self.iterations, "step");
+        write!(f, "log-likelihood {:.3}; {ending} in {steps}", self.log_likelihood)
     }
 }

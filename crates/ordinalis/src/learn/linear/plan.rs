@@ -139,11 +139,30 @@ impl NamedTerms {
 impl TermPlan {
     pub(super) fn new(settings: &LinearSettings, task: &Task) -> Result<Self> {
         let columns: Vec<&str> = task.schema.fields.iter().map(|field| &*field.name).collect();
-        let Some(NamedTerms { formula, non_parallel, dispersion }) =
+        let Some(NamedTerms { mut formula, non_parallel, dispersion }) =
             NamedTerms::new(settings, &columns)?
         else {
             return Ok(Self::of_columns(&columns));
         };
+        // Text and sparse columns are blocks of their own, which need no expansion.
+        let sparse: Vec<&str> =
+            task.features.sparse().map(|(feature, _)| columns[feature]).collect();
+        let (blocks, terms) = formula
+            .terms
+            .iter()
+            .cloned()
+            .partition::<Vec<_>, _>(|term| sparse.contains(&&*formula.label(term)));
+        if let Some(block) = blocks
+            .iter()
+            .find(|&term| non_parallel.contains(term) && settings.non_parallel != ["."])
+        {
+            return Err(Error::setting(
+                "text and sparse columns cannot have a slope at each threshold",
+            )
+            .in_column(formula.label(block))
+            .with_hint("leave the column out of non_parallel"));
+        }
+        formula.terms = terms;
         let offsets: Vec<Product> = formula.offsets.iter().map(|&offset| vec![offset]).collect();
         let lists = [&formula.terms[..], &dispersion, &offsets];
         let (expansion, ranges) = Expansion::new(

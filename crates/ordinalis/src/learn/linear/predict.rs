@@ -2,19 +2,18 @@
 
 use rayon::prelude::*;
 
-use super::model::DenseModel;
-use super::uncertainty::sparse;
-use super::variant::Rows;
+use super::LinearFit;
 use crate::base::{Error, Notice, Result, counted};
 use crate::data::Span;
 use crate::features::{Design, Feature, Features};
-use crate::num::{add_scaled, logistic, logit, normal_nodes, normal_reach};
+use crate::num::{Merge, add_scaled, logistic, logit, normal_nodes, normal_reach, sparse};
 use crate::predict::Forecast;
+use crate::solve::Cursor;
 
 /// The points at which the probabilities of a new group's item are averaged.
 const NODES: usize = 31;
 
-impl DenseModel {
+impl LinearFit {
     /// Runs `work` on the features that the shape reads.
     pub(super) fn with_terms<T>(
         &self,
@@ -29,17 +28,17 @@ impl DenseModel {
 
     pub(super) fn predict(&self, features: &Features) -> Result<Forecast> {
         self.with_terms(features, |terms| {
-            let mut scores = vec![0.0; terms.rows];
-            Design::new(&self.shape.score, terms).multiply(&self.point[self.shape.weights()], &mut scores);
-            let mean = self.mean_score();
+            let mut scores = Design::new(&self.shape.score, terms).scores(&self.point[self.shape.weights()]);
+let sparse = self.sparse_scores(features);
+let mean = self.mean_score();
             for (item, score) in scores.iter_mut().enumerate() {
-                *score += mean + self.known_effect(features, item).map_or(0.0, |[effect, _]| effect);
+                *score += mean + sparse.get(item).unwrap_or(&0.0) + self.known_effect(features, item).map_or(0.0, |[effect, _]| effect);
             }
-            if self.shape.is_tuned() {
-                return Forecast::of_scores(scores, &self.cumulative(self.thresholds()));
+            if self.shape.grading.is_tuned() || self.shape.grading.cuts() == 0 {
+                return Forecast::of_scores(scores, &self.shape.grading.cumulative(self.thresholds()));
             }
-            let (probabilities, crossed) = self.probabilities(features, terms);
-            let mut forecast = Forecast::of_table(scores, probabilities, self.grades);
+            let (probabilities, crossed) = self.probabilities(features, terms, &sparse);
+            let mut forecast = Forecast::of_table(scores, probabilities, self.shape.grading.grades);
             forecast.notice = (crossed > 0).then(|| {
                 Notice::warning(format!(
                     "the non-parallel curves cross for {}; they were put in order, so that no probability is negative",
@@ -50,18 +49,36 @@ impl DenseModel {
         })
     }
 
+    pub(super) fn cursor<'a>(&'a self, terms: &'a Features) -> Cursor<'a> {
+        Cursor::new((&self.shape.grading, &self.shape.score), terms, &self.point)
+    }
+
+    /// What the sparse features add to each score; empty if there are none.
+    fn sparse_scores(&self, features: &Features) -> Vec<f64> {
+        let scores = self.sparse.iter().filter_map(|one| match &features.columns[one.feature] {
+            Feature::Sparse(rows) => Some(rows.scores(&one.weights)),
+            _ => None,
+        });
+        scores.reduce(Merge::merged).unwrap_or_default()
+    }
+
     /// The probabilities, and for how many items curves crossed.
-    fn probabilities(&self, features: &Features, terms: &Features) -> (Vec<f64>, usize) {
-        let (rows, nodes) = (Rows::new(&self.shape, terms), self.nodes());
-        let mut all = vec![0.0; terms.rows * self.grades];
-        let crossed = all.par_chunks_mut(self.grades).enumerate().map_init(
-            || (rows.cursor(&self.point), vec![0.0; self.present.len()]),
+    fn probabilities(
+        &self,
+        features: &Features,
+        terms: &Features,
+        sparse: &[f64],
+    ) -> (Vec<f64>, usize) {
+        let nodes = self.nodes();
+        let mut all = vec![0.0; terms.rows * self.shape.grading.grades];
+        let crossed = all.par_chunks_mut(self.shape.grading.grades).enumerate().map_init(
+            || (self.cursor(terms), vec![0.0; self.shape.grading.present.len()]),
             |(row, own), (item, probabilities)| {
                 row.load(item);
                 let mut crossed = false;
                 for (effect, weight) in self.effects(features, item, &nodes) {
-                    crossed |= row.probabilities(effect, own);
-                    for (&grade, probability) in self.present.iter().zip(&*own) {
+                    crossed |= row.probabilities(effect + sparse.get(item).unwrap_or(&0.0), own);
+                    for (&grade, probability) in self.shape.grading.present.iter().zip(&*own) {
                         probabilities[usize::from(grade)] += weight * probability;
                     }
                 }
@@ -74,27 +91,30 @@ impl DenseModel {
 
     /// By the delta method on the log-odds, so that both ends are probabilities.
     pub(super) fn probability_intervals(&self, features: &Features) -> Result<Vec<[f64; 2]>> {
-        let covariance =
-            self.uncertainty.covariance().filter(|_| self.grades > 0).ok_or_else(|| {
+        let covariance = self
+            .uncertainty
+            .covariance()
+            .filter(|_| self.shape.grading.grades > 0)
+            .ok_or_else(|| {
                 Error::data("this model has no grades or no standard errors, and so no intervals")
             })?;
         let (reach, size, nodes) = (normal_reach(self.confidence), self.point.len(), self.nodes());
         self.with_terms(features, |terms| {
-            let (rows, centres) =
-                (Rows::new(&self.shape, terms), self.probabilities(features, terms).0);
+            let centres = self.probabilities(features, terms, &[]).0;
             let mut intervals = vec![[0.0; 2]; centres.len()];
-            intervals.par_chunks_mut(self.grades).enumerate().for_each_init(
-                || rows.cursor(&self.point),
+            intervals.par_chunks_mut(self.shape.grading.grades).enumerate().for_each_init(
+                || self.cursor(terms),
                 |row, (item, intervals)| {
                     row.load(item);
                     let known = self.known_effect(features, item);
-                    for (&grade, compact) in self.present.iter().zip(0..) {
+                    for (&grade, compact) in self.shape.grading.present.iter().zip(0..) {
                         let mut gradient = vec![0.0; size + 1];
                         for (effect, weight) in self.effects(features, item, &nodes) {
                             let mut own = vec![0.0; size + 1];
                             row.add_probability(Span::exact(compact), effect, weight, &mut own);
                             if let Some(spread) = self
                                 .shape
+                                .grading
                                 .group_spread()
                                 .filter(|_| known.is_none() && effect != 0.0)
                             {
@@ -107,8 +127,8 @@ impl DenseModel {
                         let error = (covariance.variance(&sparse(&gradient[..size]))
                             + of_group * of_group)
                             .sqrt();
-                        let centre =
-                            centres[item * self.grades + usize::from(grade)].clamp(0.0, 1.0);
+                        let centre = centres[item * self.shape.grading.grades + usize::from(grade)]
+                            .clamp(0.0, 1.0);
                         let half = reach * error / (centre * (1.0 - centre));
                         let end = |side: f64| {
                             if half.is_finite() {
@@ -142,7 +162,7 @@ impl DenseModel {
                 .map(|(u, chance)| (self.point[at] * u, chance))
                 .collect()
         };
-        self.shape.group_spread().map_or_else(|| vec![(0.0, 1.0)], spread_out)
+        self.shape.grading.group_spread().map_or_else(|| vec![(0.0, 1.0)], spread_out)
     }
 
     fn effects<'n>(

@@ -1,23 +1,23 @@
 //! Sandwich covariances, which measure how the gradient varies instead of trusting the model on it.
 //!
-//! Two pieces of evidence may depend on each other if they share a cluster. A vote belongs to the
+//! Two terms of the likelihood may depend on each other if they share a cluster. A vote belongs to the
 //! clusters of both of its items, so the sum over clusters counts the votes between two of them
-//! twice, and those are taken off again (Aronow, Samii and Assenova's estimator for dyads).
+//! twice, and those are taken off again (Aronow, Samii and Assenova 2015).
 
-use std::ops::Range;
+use serde::Serialize;
 
-use serde::{Deserialize, Serialize};
-
-use super::uncertainty::{Covariance, Uncertainty};
-use super::variant::{Groups, Problem};
+use super::overdispersion::ItemEffects;
 use crate::base::{Error, Result};
 use crate::data::MISSING;
-use crate::num::{Matrix, Product, Symmetric, add_scaled, add_to, reduce_chunks};
+use crate::evidence::{Derivatives, Order, Terms};
+use crate::features::Design;
+use crate::num::{Matrix, Symmetric, add_scaled, add_to, sum_squares};
+use crate::solve::{Covariance, Marginal, Problem, Uncertainty};
 
 /// What a model's standard errors take to be independent.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize)]
 #[serde(tag = "kind", rename_all = "snake_case")]
-pub(super) enum Errors {
+pub(crate) enum Errors {
     Model,
     Robust,
     /// By a column or, without one, by item.
@@ -27,226 +27,167 @@ pub(super) enum Errors {
     },
 }
 
-impl Errors {
-    /// The covariance of the parameters at an optimum, and what it turned out to assume. `clusters` has
-    /// each item's code in the column of clusters.
+/// A direct fit at its optimum.
+pub(super) struct Sandwich<'a> {
+    pub(super) problem: &'a Problem<'a>,
+    /// All unknowns.
+    pub(super) point: &'a [f64],
+    pub(super) marginal: &'a Marginal,
+    /// Each item's code in the column of clusters.
+    pub(super) clusters: Option<&'a [u32]>,
+}
+
+impl Sandwich<'_> {
+    /// The covariance that was asked for, and what it turned out to assume; `None` if the data is too
+    /// small for it.
     pub(super) fn measure(
         &self,
-        problem: &Problem,
-        point: &[f64],
-        of_model: Uncertainty,
-        clusters: Option<&[u32]>,
-    ) -> Result<(Uncertainty, Self)> {
-        let (covariance, errors) = match (self, of_model.covariance()) {
-            (Self::Model, _) | (_, None) => return Ok((of_model, Self::Model)),
-            (Self::Robust, Some(bread)) => (by_observation(problem, point, &bread), Self::Robust),
-            (Self::Cluster { column, .. }, Some(bread)) => {
-                let (covariance, clusters) = by_cluster(problem, point, &bread, clusters)?;
-                (covariance, Self::Cluster { column: column.clone(), clusters })
-            }
+        asked: &Errors,
+        of_model: &Uncertainty,
+    ) -> Result<Option<(Uncertainty, Errors)>> {
+        let Some(bread) = of_model.covariance() else { return Ok(None) };
+        let Errors::Cluster { column, .. } = asked else {
+            return Ok(Some((
+                Uncertainty::Covariance(bread.around(&self.by_observation())),
+                Errors::Robust,
+            )));
         };
-        // What is taken off for votes between clusters can, with few of them, leave less than nothing.
-        let is_sound = covariance.is_finite()
-            && (0..covariance.size()).all(|at| covariance.diagonal(at) >= 0.0);
-        Ok(if is_sound {
-            (Uncertainty::Covariance(covariance), errors)
-        } else {
-            (of_model, Self::Model)
+        let (meat, clusters) =
+            if self.problem.groups.is_some() { self.by_group()? } else { self.by_cluster() };
+        if clusters < 2 {
+            return Err(Error::data(
+                "clustered errors need two clusters or more, and every row is in one",
+            ));
+        }
+        let mut covariance = Uncertainty::Covariance(bread.around(&meat));
+        covariance.scale(&vec![(clusters as f64 / (clusters - 1) as f64).sqrt(); meat.size()]);
+        if self.problem.evidence.has_votes() {
+            covariance = ItemEffects::new(self, &bread).at_least(&bread, &covariance);
+        }
+        let is_sound = |one: Covariance| {
+            (0..meat.size()).all(|at| (0.0..f64::INFINITY).contains(&one.variance(&[(at, 1.0)])))
+        };
+        Ok(covariance
+            .covariance()
+            .is_some_and(is_sound)
+            .then(|| (covariance, Errors::Cluster { column: column.clone(), clusters })))
+    }
+
+    pub(super) fn derivatives(&self, order: Order) -> Derivatives<'_> {
+        let mut derivatives = Derivatives::new(self.problem.likelihood());
+        let scores = self.design().scores(&self.point[self.problem.layout.size()..]);
+        derivatives.update(&[&scores], self.point, order);
+        derivatives
+    }
+
+    fn design(&self) -> Design<'_> {
+        Design::new(self.problem.terms, self.problem.features())
+    }
+
+    /// A function that adds `factor` times a term's derivatives by the common parameters and the
+    /// weights, given the one by its predictor.
+    pub(super) fn chain_rule(&self) -> impl FnMut((&Terms, usize), f64, f64, &mut [f64]) {
+        let (design, first) =
+            (self.design(), self.problem.common_size() - self.problem.terms.terms.len());
+        let mut ends = Matrix::zeros(2, design.width());
+        move |(terms, term), by_predictor, factor, total| {
+            terms
+                .by_parameter(term)
+                .for_each(|(at, value)| self.marginal.add((at, factor * value), total));
+            let (left, right) = terms.items(term);
+            design.read([left, right.unwrap_or(left)].into_iter(), &mut ends);
+            add_scaled(&mut total[first..], factor * by_predictor, ends.row(0));
+            right
+                .into_iter()
+                .for_each(|_| add_scaled(&mut total[first..], -factor * by_predictor, ends.row(1)));
+        }
+    }
+
+    /// Over single grades, where a weight counts as that many.
+    fn by_observation(&self) -> Symmetric {
+        let derivatives = self.derivatives(Order::First);
+        let (terms, observed) = (&derivatives.terms[0], derivatives.likelihood.observed());
+        sum_squares(terms.len(), self.problem.common_size(), |part, squares| {
+            let mut add = self.chain_rule();
+            for term in part {
+                let weight = 1.0 / observed[term].weight;
+                squares.add(weight, |gradient| {
+                    add((terms, term), terms.slopes(term)[0], 1.0, gradient)
+                });
+            }
         })
     }
-}
 
-/// The sandwich over single observations, where a weight counts as that many.
-fn by_observation(problem: &Problem, point: &[f64], bread: &Covariance) -> Symmetric {
-    let observed = problem.likelihood.observed();
-    let meat = sum_squares(observed.len(), point.len(), |part, squares| {
-        let mut row = problem.rows.cursor(point);
-        for one in &observed[part] {
-            row.load(one.item as usize);
-            row.evaluate(one.span, -f64::from(one.severity));
-            squares.add(one.weight, |gradient| row.add_gradient(1.0, gradient));
-        }
-    });
-    sandwich(bread, &meat, 1.0)
-}
-
-/// The sandwich over clusters, and their number. `codes` has each item's cluster, and an item without
-/// one is a cluster by itself, as is each group of a random intercept.
-fn by_cluster(
-    problem: &Problem,
-    point: &[f64],
-    bread: &Covariance,
-    codes: Option<&[u32]>,
-) -> Result<(Symmetric, usize)> {
-    let code = |item: u32| codes.map(|codes| codes[item as usize]).filter(|&code| code != MISSING);
-    let (meat, count) = match &problem.groups {
-        Some(groups) => of_groups(problem, groups, point, code)?,
-        None => of_items(problem, point, |item| code(item).ok_or(item)),
-    };
-    if count < 2 {
-        return Err(Error::data(
-            "clustered errors need two clusters or more, and every row is in one",
-        ));
+    /// An item without a code is a cluster by itself.
+    fn cluster(&self, item: u32) -> Result<u32, u32> {
+        self.clusters.map(|codes| codes[item as usize]).filter(|&code| code != MISSING).ok_or(item)
     }
-    Ok((sandwich(bread, &meat, count as f64 / (count - 1) as f64), count))
-}
 
-/// `cluster` is an item's code or else the item itself.
-fn of_items(
-    problem: &Problem,
-    point: &[f64],
-    cluster: impl Fn(u32) -> Result<u32, u32> + Sync,
-) -> (Matrix<f64>, usize) {
-    let (shape, design) = (problem.rows.shape, &problem.rows.score);
-    let (observed, pairs) = (problem.likelihood.observed(), &problem.evidence.pairs);
-    let mut items = problem.evidence.known_items();
-    items.sort_by_key(|&item| cluster(item));
-    let clusters: Vec<&[u32]> = items.chunk_by(|&a, &b| cluster(a) == cluster(b)).collect();
-    let mut scores = vec![0.0; design.rows()];
-    design.multiply(&point[shape.weights()], &mut scores);
-    let votes = problem.votes_at(point);
-    let meat = sum_squares(clusters.len(), point.len(), |part, squares| {
-        let (mut row, mut ends) = (problem.rows.cursor(point), Matrix::zeros(2, design.width()));
-        let (mut edges, [mut total, mut between]) =
-            (Vec::new(), [0, 1].map(|_| vec![0.0; point.len() + 1]));
-        for members in &clusters[part] {
-            let own = cluster(members[0]);
-            total.fill(0.0);
-            edges.clear();
-            for &item in *members {
-                let grades = &observed[observed.partition_point(|one| one.item < item)..];
-                for one in grades.iter().take_while(|one| one.item == item) {
-                    row.load(item as usize);
-                    row.evaluate(one.span, -f64::from(one.severity));
-                    row.add_gradient(one.weight, &mut total);
+    fn by_cluster(&self) -> (Symmetric, usize) {
+        let (derivatives, size) = (self.derivatives(Order::First), self.problem.common_size());
+        let mut items = self.problem.evidence.known_items();
+        items.sort_by_key(|&item| self.cluster(item));
+        let clusters: Vec<&[u32]> =
+            items.chunk_by(|&a, &b| self.cluster(a) == self.cluster(b)).collect();
+        let meat = sum_squares(clusters.len(), size, |part, squares| {
+            let (mut add, mut touching) = (self.chain_rule(), Vec::new());
+            let (mut total, mut between) = (vec![0.0; size], vec![0.0; size]);
+            for members in &clusters[part] {
+                let own = self.cluster(members[0]);
+                touching.clear();
+                for (kind, terms) in derivatives.terms.iter().enumerate() {
+                    for item in members.iter().map(|&item| item as usize) {
+                        terms.for_items(item..item + 1, |one| {
+                            let other = one.other.map_or(own, |other| self.cluster(other));
+                            touching.extend(
+                                (one.sign > 0.0 || other != own).then_some((other, kind, one.term)),
+                            );
+                        });
+                    }
                 }
-                let touching = pairs.incidence.of(item as usize).iter();
-                let once =
-                    touching.filter(|edge| edge.is_from_left() || cluster(edge.other) != own);
-                edges.extend(once.map(|edge| (cluster(edge.other), edge.pair())));
+                touching.sort_unstable();
+                total.fill(0.0);
+                for shared in touching.chunk_by(|a, b| a.0 == b.0) {
+                    between.fill(0.0);
+                    for &(_, kind, term) in shared {
+                        let terms = &derivatives.terms[kind];
+                        add((terms, term), terms.slopes(term)[0], 1.0, &mut between);
+                    }
+                    add_to(&mut total, &between);
+                    if shared[0].0 > own {
+                        squares.add(-1.0, |gradient| gradient.copy_from_slice(&between));
+                    }
+                }
+                squares.add(1.0, |gradient| gradient.copy_from_slice(&total));
             }
-            edges.sort_unstable();
-            for shared in edges.chunk_by(|a, b| a.0 == b.0) {
-                between.fill(0.0);
-                for &(_, pair) in shared {
-                    let gap =
-                        scores[pairs.left[pair] as usize] - scores[pairs.right[pair] as usize];
-                    let by_gap = problem.likelihood.pair_slopes(
-                        pair,
-                        gap,
-                        votes,
-                        &mut between[shape.votes()],
-                    );
-                    design.read(
-                        [pairs.left[pair], pairs.right[pair]].into_iter().map(|item| item as usize),
-                        &mut ends,
-                    );
+        });
+        (meat, clusters.len())
+    }
 
-                    add_scaled(&mut between[shape.weights()], by_gap, ends.row(0));
-                    add_scaled(&mut between[shape.weights()], -by_gap, ends.row(1));
-                }
-                add_to(&mut total, &between);
-                if shared[0].0 > own {
-                    squares.add(-1.0, |gradient| gradient.copy_from_slice(&between));
-                }
+    /// Each group of a random intercept lies in one cluster, or is one by itself.
+    fn by_group(&self) -> Result<(Symmetric, usize)> {
+        let mut placed = Vec::new();
+        for (items, gradient) in self.problem.group_gradients(self.point)? {
+            let first = self.cluster(items[0]);
+            if let Some(&stray) = items.iter().find(|&&item| self.cluster(item).ok() != first.ok())
+            {
+                let error =
+                    Error::data("a group of the random intercept lies in more than one cluster");
+                return Err(error
+                    .at_row(stray as usize)
+                    .with_hint("cluster by the groups, or by what contains them"));
             }
-            squares.add(1.0, |gradient| gradient.copy_from_slice(&total));
+            placed.push((first, gradient));
         }
-    });
-    (meat, clusters.len())
-}
-
-fn of_groups(
-    problem: &Problem,
-    groups: &Groups,
-    point: &[f64],
-    code: impl Fn(u32) -> Option<u32>,
-) -> Result<(Matrix<f64>, usize)> {
-    let mut placed = Vec::new();
-    for group in (0..groups.len()).filter(|&group| !groups.members(group).is_empty()) {
-        let first = code(groups.members(group)[0].item);
-        if let Some(stray) = groups.members(group).iter().find(|one| code(one.item) != first) {
-            let error =
-                Error::data("a group of the random intercept lies in more than one cluster");
-            return Err(error
-                .at_row(stray.item as usize)
-                .with_hint("cluster by the groups, or by what contains them"));
-        }
-        placed.push((first.ok_or(group), group));
-    }
-    placed.sort_unstable();
-    let (clusters, modes): (Vec<_>, _) =
-        (placed.chunk_by(|a, b| a.0 == b.0).collect(), problem.modes(point)?);
-    let meat = sum_squares(clusters.len(), point.len(), |part, squares| {
-        for members in &clusters[part] {
-            let sums = problem.sum_groups(members.iter().map(|&(_, group)| group), point, &modes);
-            squares.add(1.0, |gradient| gradient.copy_from_slice(&sums.gradient));
-        }
-    });
-    Ok((meat, clusters.len()))
-}
-
-fn sandwich(bread: &Covariance, meat: &Matrix<f64>, factor: f64) -> Symmetric {
-    let mut whole = Symmetric::default();
-    (0..meat.rows() - 1)
-        .for_each(|row| whole.push_row(meat.row(row)[..=row].iter().map(|entry| factor * entry)));
-    bread.around(&whole)
-}
-
-/// The lower triangle of the sum of the squares that `add` gives for each part of `0..count`.
-fn sum_squares(
-    count: usize,
-    size: usize,
-    add: impl Fn(Range<usize>, &mut Squares) + Sync,
-) -> Matrix<f64> {
-    let of_part = |part| {
-        let mut squares = Squares::new(size + 1);
-        add(part, &mut squares);
-        squares.total()
-    };
-    reduce_chunks(0..count, count.div_ceil(32).max(256), &of_part, &|mut a, b| {
-        add_to(a.values_mut(), b.values());
-        a
-    })
-}
-
-/// A weighted sum of outer products, formed a block of vectors at a time.
-pub(super) struct Squares {
-    sum: Matrix<f64>,
-    vectors: Matrix<f64>,
-    weighted: Matrix<f64>,
-    waiting: usize,
-}
-
-impl Squares {
-    const BLOCK: usize = 64;
-
-    pub(super) fn new(size: usize) -> Self {
-        let [sum, vectors, weighted] =
-            [size, Self::BLOCK, Self::BLOCK].map(|rows| Matrix::zeros(rows, size));
-        Self { sum, vectors, weighted, waiting: 0 }
-    }
-
-    /// Adds `weight v v'`, where `write` makes `v` out of zeros.
-    pub(super) fn add(&mut self, weight: f64, write: impl FnOnce(&mut [f64])) {
-        write(&mut self.vectors.row_mut(self.waiting)[..self.sum.rows()]);
-        add_scaled(self.weighted.row_mut(self.waiting), weight, self.vectors.row(self.waiting));
-        self.waiting += 1;
-        if self.waiting == Self::BLOCK {
-            self.flush();
-        }
-    }
-
-    /// Right on and below the diagonal.
-    pub(super) fn total(mut self) -> Matrix<f64> {
-        self.flush();
-        self.sum
-    }
-
-    fn flush(&mut self) {
-        self.sum.multiply(Product::AddTransposedLower, &self.vectors, &self.weighted);
-        self.vectors.values_mut().fill(0.0);
-        self.weighted.values_mut().fill(0.0);
-        self.waiting = 0;
+        placed.sort_by_key(|&(cluster, _)| cluster);
+        let clusters: Vec<_> = placed.chunk_by(|a, b| a.0 == b.0).collect();
+        let meat = sum_squares(clusters.len(), self.point.len(), |part, squares| {
+            for members in &clusters[part] {
+                squares.add(1.0, |total| {
+                    members.iter().for_each(|(_, gradient)| add_to(total, gradient))
+                });
+            }
+        });
+        Ok((meat, clusters.len()))
     }
 }

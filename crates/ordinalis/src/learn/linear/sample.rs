@@ -2,25 +2,23 @@
 
 use std::borrow::Cow;
 
-use serde::{Deserialize, Serialize};
-
 use super::plan::TermPlan;
-use super::{LinearSettings, MissingCells, Penalty};
+use super::{LinearSettings, MissingCells};
 use crate::base::{Error, Notice, Result, counted, listed};
 use crate::data::MISSING;
 use crate::evidence::Evidence;
 use crate::features::{Encoding, Feature, Features};
-use crate::solve::Task;
+use crate::solve::{Penalty, Task};
 
 /// How much evidence a fit used. Two fits can be compared only if these are equal.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub(super) struct Sample {
-    pub(super) rows: usize,
-    pub(super) dropped: usize,
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Sample {
+    pub(crate) rows: usize,
+    pub(crate) dropped: usize,
     /// The weight of the grades plus the number of votes.
-    pub(super) observations: f64,
+    pub(crate) observations: f64,
     /// The sum of the grades' weighted positions, which tells other grades of as many rows apart.
-    checksum: f64,
+    pub(crate) checksum: f64,
 }
 
 /// Some evidence, and how many rows it is about: an aggregate has far fewer than it stands for.

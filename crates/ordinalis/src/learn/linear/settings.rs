@@ -5,12 +5,11 @@ use serde_json::Value;
 
 use super::LinearFit;
 use super::formula::Formula;
-use super::variant::MAX_QUADRATURE;
 use crate::base::{Notice, Result, ensure_setting};
-use crate::evidence::{Family, Link, VoteSettings};
-use crate::features::Levels;
+use crate::evidence::{Family, Link, Spacing, VoteSettings};
+use crate::features::{Encoding, Levels, Moments, Schema};
 use crate::learn::Learn;
-use crate::solve::Task;
+use crate::solve::{MAX_QUADRATURE, Penalty, Task};
 
 /// The settings of the `linear` model.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -82,18 +81,6 @@ impl Default for LinearSettings {
     }
 }
 
-/// How the thresholds are spaced.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-#[non_exhaustive]
-pub enum Spacing {
-    /// Each is estimated by itself.
-    #[default]
-    Free,
-    /// Each is one fitted step above the last.
-    Equidistant,
-}
-
 /// What standard errors assume.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -141,59 +128,20 @@ fn one_or_many<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<String>
     }
 }
 
-/// A ridge penalty: `penalty * |w|^2 / 2` on the coefficients of the standardised features.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(into = "Value", try_from = "Value")]
-#[non_exhaustive]
-pub enum Penalty {
-    /// This strength; zero is no penalty.
-    Fixed(f64),
-    /// The strength under which the data is likeliest.
-    Auto,
-}
-
-impl Default for Penalty {
-    fn default() -> Self {
-        Self::Fixed(0.0)
-    }
-}
-
-impl From<Penalty> for Value {
-    fn from(penalty: Penalty) -> Self {
-        match penalty {
-            Penalty::Fixed(strength) => strength.into(),
-            Penalty::Auto => "auto".into(),
-        }
-    }
-}
-
-impl TryFrom<Value> for Penalty {
-    type Error = &'static str;
-
-    fn try_from(value: Value) -> Result<Self, Self::Error> {
-        if value == "auto" {
-            Ok(Self::Auto)
-        } else {
-            value.as_f64().map(Self::Fixed).ok_or("expected a number or \"auto\"")
-        }
-    }
-}
-
 impl LinearSettings {
     /// The column of grades that the formula names, if it does.
     pub(crate) fn response(&self) -> Option<String> {
         Formula::parse(self.formula.as_ref()?, &[]).ok()?.response
     }
 
-    /// Whether these ask for proportional odds on the columns as they are, and for nothing more.
-    pub(super) fn are_plain(&self) -> bool {
-        let Self { penalty, sharpness, lapse, tests, confidence, .. } = *self;
-        *self == Self { penalty, sharpness, lapse, tests, confidence, ..Self::default() }
-    }
-
-    /// Which categories get a term.
-    pub(super) fn levels(&self) -> Levels {
-        if self.penalty == Penalty::Fixed(0.0) { Levels::AllButFirst } else { Levels::All }
+    /// The terms of some features. Only without a penalty does a category need a reference level.
+    pub(super) fn encode(&self, moments: &[Moments], schema: &Schema) -> Result<Encoding> {
+        match self.penalty {
+            Penalty::Fixed(0.0) => {
+                Encoding::of_moments(moments, Levels::AllButFirst).narrow(schema)
+            }
+            _ => Ok(Encoding::for_ridge(moments)),
+        }
     }
 
     pub(super) fn votes(&self) -> VoteSettings {
@@ -223,11 +171,15 @@ impl Learn for LinearSettings {
         self.votes().check()
     }
 
+    fn holds_raters(&self, _: &Task) -> bool {
+        false
+    }
+
     fn takes_sparse(&self) -> bool {
         true
     }
 
     fn fit(&self, task: &Task, notices: &mut Vec<Notice>) -> Result<LinearFit> {
-        LinearFit::new(self, task, notices)
+        super::fit::fit(self, task, notices)
     }
 }

@@ -2,9 +2,9 @@
 
 use super::LinearSettings;
 use super::plan::TermPlan;
-use super::variant::Shape;
+use super::shape::Shape;
 use crate::base::{Error, Notice, Result, listed};
-use crate::evidence::Likelihood;
+use crate::evidence::Grading;
 use crate::features::{Encoding, Feature, Levels, Part, Term};
 use crate::solve::Task;
 
@@ -50,39 +50,43 @@ impl Terms {
         Ok(Self { score: all, dispersion, offsets })
     }
 
-    pub(super) fn into_shape(
-        mut self,
+    /// `grading` is proportional odds on the grades at hand.
+    pub(super) fn shape(
+        &self,
         settings: &LinearSettings,
         plan: &TermPlan,
-        likelihood: &Likelihood,
+        grading: Grading,
     ) -> Shape {
-        let cuts = likelihood.threshold_count();
-        let freed: Vec<_> =
-            plan.terms.iter().filter(|planned| planned.non_parallel && cuts > 1).collect();
+        let freed: Vec<_> = plan
+            .terms
+            .iter()
+            .filter(|planned| planned.non_parallel && grading.cuts() > 1)
+            .collect();
         let is_freed =
             |term: &Term| freed.iter().any(|planned| planned.features.contains(&term.feature));
         let non_parallel =
             (0..self.score.terms.len()).filter(|&at| is_freed(&self.score.terms[at])).collect();
-        let offsets = self.offsets.len();
-        self.score.terms.append(&mut self.offsets);
-        Shape {
-            link: settings.link,
-            family: settings.family,
-            spacing: settings.spacing,
-            cuts,
-            score: self.score,
-            offsets,
-            non_parallel,
-            dispersion: self.dispersion,
-            quadrature: plan.group.map(|_| settings.quadrature),
-            vote_parameters: likelihood.parameter_count() - cuts,
-        }
+        let LinearSettings { link, family, spacing, .. } = *settings;
+        let shape = Shape {
+            grading: Grading {
+                link,
+                family,
+                spacing,
+                dispersion: self.dispersion.clone(),
+                ..grading
+            },
+            score: Encoding { terms: [&self.score.terms[..], &self.offsets].concat() },
+            offsets: self.offsets.len(),
+            non_parallel: Vec::new(),
+            vote_parameters: 0,
+        };
+        shape.with_departures(non_parallel)
     }
 }
 
 /// Notices on the features that are constant or have missing cells.
 fn describe(encoding: &Encoding, plan: &TermPlan, task: &Task) -> impl Iterator<Item = Notice> {
-    let mut varies = vec![false; task.schema.fields.len()];
+    let mut varies: Vec<bool> = task.schema.fields.iter().map(|field| !field.is_dense()).collect();
     encoding.terms.iter().for_each(|term| varies[term.feature] = true);
     let name = |feature: usize| &task.schema.fields[feature].name;
     let constant = listed((0..plan.offsets.start).filter(|&feature| !varies[feature]).map(name));

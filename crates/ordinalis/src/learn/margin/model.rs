@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
 use super::MarginSettings;
 use super::solve::{Solution, solve};
@@ -13,15 +13,15 @@ use crate::learn::Predict;
 use crate::predict::{Calibration, Estimates, Forecast, WeightedSum};
 use crate::solve::{GradedRows, Task};
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub(crate) struct MarginModel {
-    sum: WeightedSum,
+    pub(crate) sum: WeightedSum,
     /// The positions of the grades that occurred.
-    present: Vec<u16>,
+    pub(crate) present: Vec<u16>,
     /// Between those grades. The loss placed them, and they decide the grade.
-    thresholds: Vec<f64>,
+    pub(crate) thresholds: Vec<f64>,
     /// No likelihood trained the score, so its probabilities are a fit of their own.
-    calibration: Calibration,
+    pub(crate) calibration: Calibration,
 }
 
 impl MarginModel {

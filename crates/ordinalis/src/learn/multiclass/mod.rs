@@ -30,15 +30,15 @@ impl Default for MulticlassSettings {
     }
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub(crate) struct MulticlassModel {
-    encoding: Encoding,
+    pub(crate) encoding: Encoding,
     /// The length of the scale.
-    grades: usize,
+    pub(crate) grades: usize,
     /// The positions of the grades that occurred. The others have probability zero.
-    present: Vec<u16>,
+    pub(crate) present: Vec<u16>,
     /// For each of those in turn, the terms' weights and then its intercept.
-    weights: Vec<f64>,
+    pub(crate) weights: Vec<f64>,
 }
 
 impl Learn for MulticlassSettings {

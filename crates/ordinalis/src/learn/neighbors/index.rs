@@ -15,7 +15,7 @@ use crate::num::Matrix;
 const LIST_BUDGET: usize = 1 << 25;
 
 #[derive(Clone, Debug)]
-pub(super) struct Index {
+pub(crate) struct Index {
     pub(super) graded: Points,
     couples: Option<Couples>,
 }

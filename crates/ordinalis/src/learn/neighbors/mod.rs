@@ -13,6 +13,7 @@ mod stored;
 use serde::{Deserialize, Serialize};
 
 pub(crate) use model::NeighborsModel;
+pub(crate) use stored::{Stored, StoredGrade};
 
 use super::Learn;
 use crate::base::{Notice, Result, ensure_setting};
@@ -41,10 +42,6 @@ impl Learn for NeighborsSettings {
     fn check(&self) -> Result<()> {
         ensure_setting(self.n_neighbors > 0, "n_neighbors", "1 or more")?;
         ensure_setting(self.n_couples > 0, "n_couples", "1 or more")
-    }
-
-    fn takes_raters(&self) -> bool {
-        false
     }
 
     fn fit(&self, task: &Task, _: &mut Vec<Notice>) -> Result<NeighborsModel> {

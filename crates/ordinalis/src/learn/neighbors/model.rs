@@ -3,8 +3,6 @@
 use std::fmt;
 use std::sync::OnceLock;
 
-use serde::{Deserialize, Serialize};
-
 use super::NeighborsSettings;
 use super::index::{Index, Query};
 use super::stored::Stored;
@@ -16,15 +14,14 @@ use crate::learn::{Learn, Predict};
 use crate::predict::{Calibration, Forecast};
 use crate::solve::Task;
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub(crate) struct NeighborsModel {
-    settings: NeighborsSettings,
-    encoding: Encoding,
-    stored: Stored,
+    pub(crate) settings: NeighborsSettings,
+    pub(crate) encoding: Encoding,
+    pub(crate) stored: Stored,
     /// From the mean of the intervals' ends, whose median is the paper's rule, to probabilities.
-    calibration: Calibration,
-    #[serde(skip)]
-    index: OnceLock<Index>,
+    pub(crate) calibration: Calibration,
+    pub(crate) index: OnceLock<Index>,
 }
 
 impl NeighborsModel {

@@ -1,29 +1,27 @@
 //! The training data that a nearest-couples model keeps.
 
-use serde::{Deserialize, Serialize};
-
 use crate::base::{Result, ensure_intact};
 use crate::evidence::{Evidence, Observed};
 use crate::features::Design;
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub(super) struct Stored {
+#[derive(Clone, Debug)]
+pub(crate) struct Stored {
     /// The standardised features of the graded items, one after another.
-    pub(super) graded_points: Vec<f64>,
+    pub(crate) graded_points: Vec<f64>,
     /// What each graded item was given.
-    pub(super) grades: Vec<Vec<StoredGrade>>,
+    pub(crate) grades: Vec<Vec<StoredGrade>>,
     /// The standardised features of the items that have votes.
-    pub(super) voted_points: Vec<f64>,
-    pub(super) voted_items: usize,
+    pub(crate) voted_points: Vec<f64>,
+    pub(crate) voted_items: usize,
     /// The pairs, as indices of voted items, and the share of the votes that the left one won.
-    pub(super) left: Vec<u32>,
-    pub(super) right: Vec<u32>,
-    pub(super) shares: Vec<f64>,
+    pub(crate) left: Vec<u32>,
+    pub(crate) right: Vec<u32>,
+    pub(crate) shares: Vec<f64>,
 }
 
 /// The lowest and highest position of a grade or interval, and its weight.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-pub(super) struct StoredGrade(pub(super) u16, pub(super) u16, pub(super) f64);
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct StoredGrade(pub(crate) u16, pub(crate) u16, pub(crate) f64);
 
 impl Stored {
     /// `graded` and `voted` are the rising rows of the items that have grades and that have votes.
@@ -48,10 +46,9 @@ impl Stored {
             shares: evidence
                 .pairs
                 .iter()
-                .enumerate()
-                .map(|(pair, vote)| {
+                .map(|vote| {
                     // A random rater's votes count half each way, and a reversed one's the other way.
-                    let trust = evidence.pairs.reliability_of(pair).clamp(-1.0, 1.0);
+                    let trust = evidence.reliability_of(&vote).clamp(-1.0, 1.0);
                     0.5 + trust * (vote.left_votes - vote.right_votes) / (2.0 * vote.total())
                 })
                 .collect(),

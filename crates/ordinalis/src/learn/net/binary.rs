@@ -31,7 +31,7 @@ pub(super) fn fit(settings: &NetSettings, task: &Task) -> Result<NetModel> {
             |fold| Fit::new(&plan, &design, questions, fold, |item| folds.of(item) == Some(fold));
         let mut fits: Vec<_> = (0..folds.count()).map(fit).collect();
         let look = |fits: &mut [Fit]| Ok((fits.iter().map(|fit| fit.held_out_loss).sum(), ()));
-        let (stopped, ()) = plan.schedule.run(&mut fits, task.progress, look)?;
+        let (stopped, ()) = plan.schedule.run(&mut fits, task.progress, look, |_| ())?;
         (fits, stopped.steps)
     } else {
         let mut fit = Fit::new(&plan, &design, questions, 0, |_| false);

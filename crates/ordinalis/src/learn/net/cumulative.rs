@@ -12,10 +12,9 @@ use super::network::Network;
 use super::outputs::add_scores;
 use super::settings::NetPlan;
 use crate::base::{Notice, Progress, Result};
-use crate::evidence::{Evidence, Likelihood};
 use crate::features::Design;
 use crate::resample::{Descent, HeldOut, Tested, Trainee, cross_fit};
-use crate::solve::Task;
+use crate::solve::{Agreement, Source, Task};
 
 pub(super) fn on_every_row(
     settings: &NetSettings,
@@ -24,11 +23,13 @@ pub(super) fn on_every_row(
 ) -> Result<NetModel> {
     let plan = settings.plan(task)?;
     let design = Design::new(&plan.encoding, task.features);
-    let likelihood = Likelihood::new(task.evidence, settings.votes());
-    let mut fit = Fit::new(&plan, &design, task.evidence, &likelihood, 0);
+    let descent = Descent::new(task.evidence, settings.votes(), None, task.progress)?;
+    let mut fit = Fit::new(&plan, &design, descent, 0);
     plan.schedule.run_to_limit(&mut fit, task.progress)?;
     notices.extend(task.evidence.reversal(&fit.descent.scores));
-    let (stretch, link) = fit.descent.finish(task.evidence, settings.votes(), task.progress)?;
+    let (stretch, mut link) = fit.descent.finish(task.progress)?;
+    link.agreement =
+        Agreement::of_linear_fit(Source::Local(task.features), task.evidence, task.progress)?;
     let (networks, epochs) = (vec![scaled(fit.kept, stretch)], plan.schedule.limit);
     Ok(NetModel {
         output: Output::Cumulative { offset: 0.0, link },
@@ -45,18 +46,24 @@ pub(in crate::learn) fn on_folds(
 ) -> Result<Tested<NetModel>> {
     let plan = settings.plan(task)?;
     let design = Design::new(&plan.encoding, task.features);
-    let evidence = held.folds.training(task.evidence);
-    let likelihoods: Vec<_> =
-        evidence.iter().map(|one| Likelihood::new(one, settings.votes())).collect();
-    let fit = |fold: usize| Fit::new(&plan, &design, &evidence[fold], &likelihoods[fold], fold);
-    let mut fits: Vec<_> = (0..evidence.len()).map(fit).collect();
-    let crossed = cross_fit(&mut fits, held, plan.schedule, task.progress)?;
+    // A departure is learned from the graded items alone, which may be far fewer.
+    let of_grades =
+        settings.sized(plan.encoding.clone(), task, task.evidence.tally().graded.max(1));
+    let fit = |number, descent| {
+        Fit::new(
+            if number < held.folds.count() { &plan } else { &of_grades },
+            &design,
+            descent,
+            number,
+        )
+    };
+    let (fits, crossed) = cross_fit(held, plan.schedule, task.progress, fit)?;
     let weighted = |(fit, &weight): (Fit, &f64)| scaled(fit.kept, weight);
     let networks = fits.into_iter().zip(&crossed.weights).map(weighted).collect();
     let output = Output::Cumulative { offset: crossed.offset, link: crossed.link };
     let model =
         NetModel { output, epochs: crossed.stopped.steps, encoding: plan.encoding, networks };
-    Ok(Tested { model, held_out: crossed.held_out })
+    Ok(Tested { model, held_out: crossed.held_out, voted: crossed.voted })
 }
 
 fn scaled(mut network: Network, factor: f64) -> Network {
@@ -74,29 +81,18 @@ struct Fit<'a> {
 }
 
 impl<'a> Fit<'a> {
-    fn new(
-        plan: &'a NetPlan,
-        design: &'a Design,
-        evidence: &Evidence,
-        likelihood: &'a Likelihood,
-        fold: usize,
-    ) -> Self {
-        let adam = Adam::new(plan, design, evidence.known_items(), fold);
-        Self {
-            design,
-            descent: Descent::new(likelihood, evidence.items),
-            kept: adam.steady.clone(),
-            adam,
-        }
+    fn new(plan: &'a NetPlan, design: &'a Design, descent: Descent<'a>, number: usize) -> Self {
+        let adam = Adam::new(plan, design, descent.evidence.known_items(), number);
+        Self { design, descent, kept: adam.steady.clone(), adam }
     }
 }
 
 impl Trainee for Fit<'_> {
     fn train(&mut self, epochs: usize, progress: &Progress) -> Result<()> {
         for _ in 0..epochs {
-            let (scores, slopes) = self.descent.slopes();
-            self.adam.epoch(&Parabolas { scores, slopes }, progress)?;
-            self.descent.scores.fill(0.0);
+            self.descent.update_slopes();
+            self.adam.epoch(&Parabolas(&self.descent), progress)?;
+            self.descent.reset();
             add_scores(
                 slice::from_ref(&self.adam.steady),
                 self.design,
@@ -120,10 +116,7 @@ impl<'a> AsMut<Descent<'a>> for Fit<'a> {
 }
 
 /// Each item's slope and curvature at its score.
-struct Parabolas<'a> {
-    scores: &'a [f64],
-    slopes: &'a [[f32; 2]],
-}
+struct Parabolas<'a>(&'a Descent<'a>);
 
 impl Examples for Parabolas<'_> {
     fn item(&self, example: usize) -> usize {
@@ -131,7 +124,8 @@ impl Examples for Parabolas<'_> {
     }
 
     fn error(&self, item: usize, outputs: &[f32], errors: &mut [f32]) {
-        let [slope, curvature] = self.slopes[item];
-        errors[0] = slope + curvature * (outputs[0] - self.scores[item] as f32);
+        let [slope, curvature] = self.0.slopes()[item];
+        errors[0] =
+            slope + curvature * (outputs[0] - (self.0.scores[item] - self.0.base(item)) as f32);
     }
 }

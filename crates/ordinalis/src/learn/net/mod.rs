@@ -11,5 +11,6 @@ mod settings;
 mod tests;
 
 pub(super) use cumulative::on_folds;
-pub(crate) use model::NetModel;
+pub(crate) use model::{NetModel, Output};
+pub(crate) use network::{Layer, Network};
 pub use settings::{Head, NetSettings};

@@ -2,30 +2,31 @@
 
 use std::fmt;
 
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
 use super::network::Network;
 use super::outputs::add_scores;
 use super::{Head, binary};
 use crate::base::{Progress, Result, Section, counted, ensure_intact};
 use crate::data::Scale;
+use crate::evidence::VoteModel;
 use crate::features::{Design, Encoding, Features, Schema};
 use crate::learn::Predict;
 use crate::predict::{Forecast, LinkSummary, ScoreLink};
+use crate::solve::Agreement;
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub(crate) struct NetModel {
-    pub(super) output: Output,
-    pub(super) epochs: usize,
-    pub(super) encoding: Encoding,
+    pub(crate) output: Output,
+    pub(crate) epochs: usize,
+    pub(crate) encoding: Encoding,
     /// One for each fold.
-    pub(super) networks: Vec<Network>,
+    pub(crate) networks: Vec<Network>,
 }
 
 /// What the networks' outputs mean.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub(super) enum Output {
+#[derive(Clone, Debug)]
+pub(crate) enum Output {
     /// The score is `offset` plus each network's output.
     Cumulative {
         offset: f64,
@@ -70,6 +71,13 @@ impl Predict for NetModel {
             && widths.last().copied() == outputs
             && self.networks.iter().all(is_chain);
         ensure_intact(fits, "its layers do not fit together")
+    }
+
+    fn votes(&self) -> (Option<VoteModel>, Option<Agreement>) {
+        match &self.output {
+            Output::Cumulative { link, .. } => (link.votes, link.agreement),
+            Output::Coral | Output::Corn => (None, None),
+        }
     }
 
     fn summary(&self, _: &Schema, scale: Option<&Scale>) -> Section {

@@ -2,30 +2,21 @@
 
 use rand::RngExt;
 use rand_chacha::ChaCha8Rng;
-use serde::{Deserialize, Serialize};
 
 use crate::features::Design;
 use crate::num::{Matrix, Product, add_to, vectorized};
 
 /// Dense layers, with a smooth rectifier between each and the next.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-#[serde(transparent)]
-pub(super) struct Network {
-    pub(super) layers: Vec<Layer>,
+#[derive(Clone, Debug)]
+pub(crate) struct Network {
+    pub(crate) layers: Vec<Layer>,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
-#[serde(into = "StoredLayer", try_from = "StoredLayer")]
-pub(super) struct Layer {
+#[derive(Clone, Debug)]
+pub(crate) struct Layer {
     /// A row for each input and a column for each output.
-    pub(super) weights: Matrix<f32>,
-    pub(super) bias: Vec<f32>,
-}
-
-#[derive(Serialize, Deserialize)]
-struct StoredLayer {
-    weights: Vec<Vec<f32>>,
-    bias: Vec<f32>,
+    pub(crate) weights: Matrix<f32>,
+    pub(crate) bias: Vec<f32>,
 }
 
 impl Network {
@@ -220,30 +211,4 @@ fn tamed(value: f64) -> f32 {
 fn rectified(value: f32) -> (f32, f32) {
     let slope = (0.5 * value + 0.5).clamp(0.0, 1.0);
     (if value > 1.0 { value } else { slope * slope }, slope)
-}
-
-impl From<Layer> for StoredLayer {
-    fn from(Layer { weights, bias }: Layer) -> Self {
-        Self {
-            weights: (0..weights.rows())
-                .map(|row| weights.row(row)[..bias.len()].to_vec())
-                .collect(),
-            bias,
-        }
-    }
-}
-
-impl TryFrom<StoredLayer> for Layer {
-    type Error = &'static str;
-
-    fn try_from(StoredLayer { weights: rows, bias }: StoredLayer) -> Result<Self, Self::Error> {
-        if rows.iter().any(|row| row.len() != bias.len()) {
-            return Err("a layer's weights do not fit its bias");
-        }
-        let mut weights = Matrix::zeros(rows.len(), bias.len());
-        for (index, row) in rows.iter().enumerate() {
-            weights.row_mut(index)[..row.len()].copy_from_slice(row);
-        }
-        Ok(Self { weights, bias })
-    }
 }

@@ -87,10 +87,15 @@ impl NetSettings {
     pub(super) fn plan(&self, task: &Task) -> Result<NetPlan> {
         let encoding =
             Encoding::new(task.features, task.schema, &task.evidence.item_weights(), Levels::All)?;
+        Ok(self.sized(encoding, task, task.features.rows))
+    }
+
+    /// The plan for learning from so many of the rows.
+    pub(super) fn sized(&self, encoding: Encoding, task: &Task, rows: usize) -> NetPlan {
         let outputs = if self.head == Head::Cumulative { 1 } else { task.evidence.grades - 1 };
-        let rows = task.features.rows;
+
         let limit = self.epochs.unwrap_or(if self.early_stopping { 300 } else { 30 });
-        Ok(NetPlan {
+        NetPlan {
             widths: [&[encoding.terms.len()], &self.hidden[..], &[outputs]].concat(),
             encoding,
             schedule: Schedule { name: "epochs", limit, stride: 1, patience: 8 },
@@ -101,7 +106,7 @@ impl NetSettings {
             learning_rate: self.learning_rate as f32,
             weight_decay: self.weight_decay.unwrap_or(5.0 / (rows as f64).sqrt()) as f32,
             seed: task.seed,
-        })
+        }
     }
 }
 

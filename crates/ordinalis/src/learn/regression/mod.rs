@@ -28,11 +28,11 @@ impl Default for RegressionSettings {
     }
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub(crate) struct RegressionModel {
-    mean_position: f64,
-    sum: WeightedSum,
-    calibration: Calibration,
+    pub(crate) mean_position: f64,
+    pub(crate) sum: WeightedSum,
+    pub(crate) calibration: Calibration,
 }
 
 impl Learn for RegressionSettings {

@@ -2,7 +2,8 @@
 
 use super::messages::{Growth, HELD_OUT_STEP, LeafSums, NewTrees, Query, Reply};
 use crate::base::{Progress, Result};
-use crate::evidence::{Aggregate, Layout, Likelihood, Parameters};
+use crate::evidence::{Aggregate, Layout, Likelihood};
+use crate::features::NO_FEATURES;
 use crate::learn::boost::grow::Fork;
 use crate::learn::boost::histogram::Units;
 use crate::learn::boost::rows::Subsample;
@@ -10,6 +11,7 @@ use crate::learn::boost::sequence::{Sequence, Setup};
 use crate::num::Standard;
 use crate::remote::Remote;
 use crate::resample::{Pooled, Trainee};
+use crate::solve::refit_parameters;
 
 pub(super) struct Driver<'a> {
     pub(super) remote: &'a Remote<'a>,
@@ -23,7 +25,7 @@ pub(super) struct FoldState<'a> {
     /// How many of its trees the shards were told of.
     told: usize,
     layout: Layout,
-    pub(super) parameters: Parameters,
+    pub(super) parameters: Vec<f64>,
     start: usize,
     units: Units,
     sample: Subsample,
@@ -49,7 +51,7 @@ impl<'a> Driver<'a> {
         let binned = Query::Binned(1.0).send(remote, Vec::new())?.binned;
         let state = |fold: usize| {
             let aggregate = remote.unfold(&binned[fold], 1.0);
-            let likelihood = Likelihood::new(&aggregate.evidence, setup.settings.votes());
+            let likelihood = Likelihood::plain(&aggregate.evidence, setup.settings.votes());
             FoldState {
                 sequence: setup.sequence(seed, fold),
                 told: 0,
@@ -123,9 +125,9 @@ impl<'a> Driver<'a> {
 
     fn refit(&mut self, progress: &Progress) -> Result<()> {
         for (aggregate, state) in self.aggregates()?.iter().zip(&mut self.states) {
-            let likelihood = Likelihood::new(&aggregate.evidence, self.setup.settings.votes());
-            state.parameters =
-                likelihood.refit(&aggregate.scores, &state.parameters, 1, progress)?;
+            let likelihood = Likelihood::new(&aggregate.evidence, &state.layout, &NO_FEATURES);
+            let start = (std::mem::take(&mut state.parameters), 1);
+            state.parameters = refit_parameters(&likelihood, &aggregate.scores, start, progress)?;
         }
         Ok(())
     }

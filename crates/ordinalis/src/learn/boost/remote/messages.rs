@@ -8,7 +8,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use crate::base::Result;
-use crate::evidence::{BinnedEvidence, Layout, Parameters};
+use crate::evidence::{BinnedEvidence, Layout};
 use crate::learn::boost::bins::BinnedColumn;
 use crate::learn::boost::histogram::{Histogram, Units};
 use crate::learn::boost::rows::Subsample;
@@ -61,7 +61,7 @@ pub(super) struct Growth {
     /// Changes whenever the slopes, the units or the sample do.
     pub(super) start: usize,
     pub(super) layout: Layout,
-    pub(super) parameters: Parameters,
+    pub(super) parameters: Vec<f64>,
     pub(super) units: Units,
     pub(super) sample: Subsample,
     pub(super) splits: Vec<Split>,

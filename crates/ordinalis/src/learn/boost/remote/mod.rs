@@ -13,9 +13,10 @@ use messages::{Binning, Query};
 use super::sequence::Setup;
 use super::{BoostModel, BoostSettings, Spreads};
 use crate::base::{Notice, Result};
-use crate::evidence::{Likelihood, Tally};
+use crate::evidence::Tally;
 use crate::remote::Remote;
 use crate::resample::{Crossed, Descent, FoldCounts, Validation};
+use crate::solve::{Agreement, Source};
 
 /// A histogram sums in 2^30 steps, so more rows in one tree would leave each too few.
 const MAX_ROWS_PER_TREE: f64 = (1 << 26) as f64;
@@ -48,7 +49,14 @@ impl BoostSettings {
             None => Some(on_every_row(driver, notices)?),
         };
         match model {
-            Some(model) => with_leaf_rows(model, remote),
+            Some(mut model) => {
+                model.link.agreement = Agreement::of_linear_fit(
+                    Source::Cluster(remote),
+                    &remote.aggregate,
+                    remote.progress,
+                )?;
+                with_leaf_rows(model, remote)
+            }
             None => self.fit_on(&remote.without_votes()?, seed, notices),
         }
     }
@@ -59,9 +67,13 @@ fn on_every_row(mut driver: Driver, notices: &mut Vec<Notice>) -> Result<BoostMo
     setup.schedule().run_to_limit(&mut driver, progress)?;
     let (aggregate, state) = (driver.aggregates()?.remove(0), driver.states.remove(0));
     notices.extend(aggregate.reversal());
-    let likelihood = Likelihood::new(&aggregate.evidence, setup.settings.votes());
-    let descent = Descent::at(&likelihood, aggregate.scores, state.parameters);
-    let (stretch, link) = descent.finish(&aggregate.evidence, setup.settings.votes(), progress)?;
+    let descent = Descent::new(
+        &aggregate.evidence,
+        setup.settings.votes(),
+        Some(aggregate.scores),
+        progress,
+    )?;
+    let (stretch, link) = descent.finish(progress)?;
     Ok(setup.model([(state.sequence, stretch)], link))
 }
 
@@ -69,16 +81,20 @@ fn on_every_row(mut driver: Driver, notices: &mut Vec<Notice>) -> Result<BoostMo
 fn on_folds(driver: Driver, notices: &mut Vec<Notice>) -> Result<Option<BoostModel>> {
     let (setup, remote, mut drivers) = (driver.setup, driver.remote, [driver]);
     let mut trial = None;
-    let (stopped, (pooled, validation, reversal)) =
-        setup.schedule().run(&mut drivers, remote.progress, |drivers| {
+    let (stopped, (pooled, validation, reversal)) = setup.schedule().run(
+        &mut drivers,
+        remote.progress,
+        |drivers| {
             let (pooled, aggregate) = drivers[0].pool()?;
             let reversal = aggregate.reversal();
             let validation =
                 Validation { evidence: aggregate.evidence, votes: setup.settings.votes() };
-            let next = validation.try_scores(&pooled.held_out, trial.as_ref(), remote.progress)?;
-            Ok((trial.insert(next).loss(), (pooled, validation, reversal)))
-        })?;
-    let crossed = Crossed::new(pooled, &validation, stopped, remote.progress)?;
+            let loss = validation.loss(&pooled.held_out, &mut trial, remote.progress)?;
+            Ok((loss, (pooled, validation, reversal)))
+        },
+        |_| (),
+    )?;
+    let crossed = Crossed::new(pooled, None, &validation, stopped, remote.progress)?;
     if let Some(warning) = validation.noisy_votes(&remote.aggregate, &crossed.held_out) {
         notices.push(warning);
         if remote.aggregate.has_grades() {

@@ -220,8 +220,8 @@ impl Track {
             splits: 0,
         });
         if work.start != Some(growth.start) || work.splits > growth.splits.len() {
-            let likelihood = Likelihood::of_part(&self.evidence, &growth.layout, false);
-            work.slopes.update(&likelihood, &self.scores, &growth.parameters);
+            let likelihood = Likelihood::of_part(&self.evidence, &growth.layout);
+            likelihood.update_slopes(&self.scores, &growth.parameters, &mut work.slopes);
             if growth.sample.share < 1.0 {
                 for (slopes, &number) in work.slopes.by_item.iter_mut().zip(&binned.numbers) {
                     *slopes = if growth.sample.has(number) { *slopes } else { [0.0; 2] };

@@ -10,7 +10,7 @@ mod tokens;
 
 use std::collections::HashMap;
 
-pub(super) use expansion::Expansion;
+pub(crate) use expansion::Expansion;
 use expression::Expression;
 
 use crate::base::Result;

@@ -7,13 +7,10 @@ use crate::base::Result;
 use crate::data::Span;
 use crate::evidence::{Evidence, Likelihood, Observed, VoteSettings};
 use crate::features::Design;
-use crate::learn::linear::robust::{Errors, Squares};
-use crate::learn::linear::uncertainty::Uncertainty;
-use crate::learn::linear::variant::MAX_PARAMETERS;
-use crate::learn::linear::{Solver, Source};
-use crate::num::newton::Stop;
-use crate::num::{Matrix, Symmetric, logistic};
-use crate::solve::Task;
+use crate::learn::linear::robust::Errors;
+use crate::num::{Matrix, Squares, Symmetric, logistic};
+
+use crate::solve::{Fit, MAX_PARAMETERS, Problem, Source, Task, Uncertainty};
 
 impl Inference<'_> {
     pub(super) fn brant(&self) -> Result<Vec<TermTest>> {
@@ -21,7 +18,8 @@ impl Inference<'_> {
             Ok(found) => found,
             Err(reason) => return Ok(vec![TermTest::new(None, Err(reason.into()))]),
         };
-        let (cuts, width) = (self.model.shape.cuts, 1 + self.model.shape.score.terms.len());
+        let (cuts, width) =
+            (self.model.shape.grading.cuts(), 1 + self.model.shape.score.terms.len());
         let test = |(planned, members): (_, Vec<usize>)| {
             let steps = |term: usize| {
                 (1..cuts).map(move |cut| vec![(1 + term, 1.0), (cut * width + 1 + term, -1.0)])
@@ -36,22 +34,23 @@ impl Inference<'_> {
     fn binary_fits(&self) -> Result<Result<(Vec<f64>, Uncertainty), &'static str>> {
         let (shape, Task { features, evidence, progress, .. }) =
             (&self.model.shape, self.fitter.terms);
-        let likelihood = Likelihood::new(evidence, VoteSettings::default());
+        let likelihood = Likelihood::plain(evidence, VoteSettings::default());
         let observed = likelihood.observed();
         if !shape.is_plain()
             || evidence.has_votes()
             || observed.iter().any(|one| !one.span.is_exact())
         {
             return Ok(Err("it is for plain proportional odds on exact grades"));
-        } else if self.model.errors != Errors::Model {
+        } else if self.model.errors != Errors::Model || self.fit.mode.len() > self.model.point.len()
+        {
             return Ok(Err("it takes the rows to be independent"));
-        } else if shape.cuts * (1 + shape.score.terms.len()) > MAX_PARAMETERS {
+        } else if shape.grading.cuts() * (1 + shape.score.terms.len()) > MAX_PARAMETERS {
             return Ok(Err("the binary fits have too many parameters"));
         }
         let (design, mut point, mut information) =
             (Design::new(&shape.score, features), Vec::new(), Symmetric::default());
         let mut distances = Vec::new();
-        for cut in 0..shape.cuts as u16 {
+        for cut in 0..shape.grading.cuts() as u16 {
             let side = |one: &Observed| Observed {
                 span: Span::exact((one.span.low > cut).into()),
                 ..*one
@@ -62,29 +61,24 @@ impl Inference<'_> {
                 observed.iter().map(side).collect(),
                 std::iter::empty(),
             );
-            let votes = VoteSettings::default();
-            let solver = Solver {
-                encoding: &shape.score,
-                source: Source::Here(features),
-                evidence: &binary,
-                votes,
-                stop: Stop::EXACT,
+            let problem = Problem::plain(
+                Source::Local(features),
+                &binary,
+                &shape.score,
+                VoteSettings::default(),
                 progress,
-            };
-            let Some(fit) = solver.unpenalised()?.ok().filter(|fit| fit.converged) else {
+            );
+            let Some(Fit { point: own, marginal: Some(marginal), converged: true, .. }) =
+                problem.fit()?.ok()
+            else {
                 return Ok(Err("a term separates the two sides of some threshold"));
             };
-            let mut scores = vec![0.0; features.rows];
-            design.multiply(&fit.weights, &mut scores);
-            distances.push(
-                observed
-                    .iter()
-                    .map(|one| one.seen_score(&scores) - fit.cumulative.thresholds[0])
-                    .collect(),
-            );
-            (0..fit.information.size())
-                .for_each(|row| information.push_row(fit.information.row(row).iter().copied()));
-            point.extend(fit.cumulative.thresholds.iter().chain(&fit.weights));
+            let scores = design.scores(&own[1..]);
+            distances.push(observed.iter().map(|one| scores[one.item as usize] - own[0]).collect());
+            (0..own.len()).for_each(|row| {
+                information.push_row(marginal.information.row(row).iter().copied())
+            });
+            point.extend(own);
         }
         let meat = joint_information(&design, observed, &distances);
         let joint =
@@ -112,9 +106,9 @@ fn joint_information(design: &Design, observed: &[Observed], distances: &[Vec<f6
         }
         let blocks: Vec<_> = blocks.into_iter().map(Squares::total).collect();
         for row in 0..width {
-            let entries = blocks.iter().flat_map(|block| {
-                (0..width).map(move |column| block.row(row.max(column))[row.min(column)])
-            });
+            let entries = blocks
+                .iter()
+                .flat_map(|block| (0..width).map(move |column| block.get(row, column)));
             joint.push_row(entries.take(cut * width + row + 1));
         }
     }

@@ -1,22 +1,18 @@
 //! Average marginal effects: how each column of the table moves the probability of each grade.
 
-use serde::{Deserialize, Serialize};
-
 use super::Inference;
 use crate::base::Result;
 use crate::data::{Numbers, Span};
 use crate::features::{Feature, Features};
-use crate::learn::linear::uncertainty::sparse;
-use crate::learn::linear::variant::Rows;
-use crate::num::{Standard, add_scaled, add_to, reduce_chunks};
+use crate::num::{Standard, add_scaled, add_to, reduce_chunks, sparse};
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub(in crate::learn::linear) struct Effect {
+#[derive(Clone, Debug)]
+pub(crate) struct Effect {
     /// `age` for a slope; `country=Norway` or `smoker=1` for a change from the reference.
-    pub(in crate::learn::linear) name: String,
+    pub(crate) name: String,
     /// For each grade that occurred, the effect and its standard error. Empty if the formula is not
     /// defined on both sides of every value.
-    pub(in crate::learn::linear) by_grade: Vec<[f64; 2]>,
+    pub(crate) by_grade: Vec<[f64; 2]>,
 }
 
 /// The rows that the fit used.
@@ -30,7 +26,7 @@ impl Inference<'_> {
     pub(super) fn effects(&self) -> Result<Vec<Effect>> {
         let (table, evidence) = (self.fitter.table, self.fitter.terms.evidence);
         let Some(covariance) =
-            self.model.uncertainty.covariance().filter(|_| self.model.shape.cuts > 0)
+            self.model.uncertainty.covariance().filter(|_| self.model.shape.grading.cuts() > 0)
         else {
             return Ok(Vec::new());
         };
@@ -72,7 +68,8 @@ impl Inference<'_> {
     /// The features of the table that have a coefficient somewhere.
     fn inputs(&self) -> Vec<usize> {
         let shape = &self.model.shape;
-        let terms = shape.score.terms[..shape.fitted_terms()].iter().chain(&shape.dispersion.terms);
+        let terms =
+            shape.score.terms[..shape.fitted_terms()].iter().chain(&shape.grading.dispersion.terms);
         let read = |feature| {
             self.model
                 .expansion
@@ -136,7 +133,7 @@ impl Inference<'_> {
                     vec![(field.name.clone(), mapped(&|value| value + step), 2.0 * step)],
                 )
             }
-            Feature::Sparse(_) => unreachable!("sparse data has a model of its own"),
+            Feature::Sparse(_) => unreachable!("sparse features have no dense term"),
         }
     }
 
@@ -150,10 +147,9 @@ impl Inference<'_> {
         used.features.columns[feature] = column;
         let (model, width) = (self.model, self.model.point.len() + 1);
         let of_terms = |terms: &Features| {
-            let rows = Rows::new(&model.shape, terms);
             let of_items = |items: std::ops::Range<usize>| {
                 let (mut row, mut sums) =
-                    (rows.cursor(&model.point), vec![0.0; width * model.present.len()]);
+                    (model.cursor(terms), vec![0.0; width * model.shape.grading.present.len()]);
                 for item in items {
                     row.load(item);
                     for (sums, grade) in sums.chunks_exact_mut(width).zip(0..) {

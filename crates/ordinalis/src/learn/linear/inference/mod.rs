@@ -2,74 +2,34 @@
 
 mod brant;
 mod effects;
+mod errors;
 mod nested;
 mod profile;
 mod refits;
 
-use std::fmt;
+use serde::Serialize;
 
-use serde::{Deserialize, Serialize};
-
-pub(super) use effects::Effect;
+pub(crate) use effects::Effect;
 pub(super) use nested::between;
 
-use super::Intervals;
 use super::fit::Fitter;
-use super::model::DenseModel;
 use super::plan::Planned;
-use super::variant::MAX_PARAMETERS;
-use crate::base::{Error, Result, decimal};
-use crate::num::chi_squared_above;
 
-/// The result of a test whose statistic is chi-squared if its hypothesis holds.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct ChiSquaredTest {
-    /// The statistic.
-    pub statistic: f64,
-    /// Its degrees of freedom.
-    pub df: usize,
-    /// The chance of a statistic as large, if the hypothesis holds.
-    pub p_value: f64,
-}
-
-impl fmt::Display for ChiSquaredTest {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(
-            f,
-            "chi-squared {:.3} on {} df, p = {}",
-            self.statistic,
-            self.df,
-            decimal(self.p_value)
-        )
-    }
-}
-
-/// A test, or why it could not be made.
-type Verdict = Result<ChiSquaredTest, String>;
-
-impl ChiSquaredTest {
-    fn of(statistic: Option<f64>, df: usize) -> Verdict {
-        match statistic.filter(|statistic| statistic.is_finite()) {
-            _ if df == 0 => Err("it has no coefficient of its own".into()),
-            None => Err("its estimates have no covariance".into()),
-            Some(statistic) => Ok(Self {
-                statistic: statistic.max(0.0),
-                df,
-                p_value: chi_squared_above(statistic, df),
-            }),
-        }
-    }
-}
+use super::shape::Shape;
+use super::{Intervals, LinearFit};
+use crate::base::{Error, Notice, Result};
+use crate::num::newton::Stop;
+use crate::num::{ChiSquaredTest, Direction, Verdict};
+use crate::solve::{Fit, MAX_PARAMETERS, Optimum};
 
 /// A test of one term or, without a name, of them all.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub(super) struct TermTest {
-    pub(super) term: Option<String>,
+#[derive(Clone, Debug, Serialize)]
+pub(crate) struct TermTest {
+    pub(crate) term: Option<String>,
     #[serde(flatten)]
-    pub(super) test: Option<ChiSquaredTest>,
+    pub(crate) test: Option<ChiSquaredTest>,
     /// Why there is no test.
-    pub(super) reason: Option<String>,
+    pub(crate) reason: Option<String>,
 }
 
 impl TermTest {
@@ -82,20 +42,20 @@ impl TermTest {
     }
 }
 
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub(super) struct Findings {
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Findings {
     /// Why there are no tests and effects at all.
-    pub(super) untested: Option<String>,
+    pub(crate) untested: Option<String>,
     /// That a term has no effect.
-    pub(super) terms: Vec<TermTest>,
+    pub(crate) terms: Vec<TermTest>,
     /// That a term's slope is the same at every threshold: by refitting, and by Brant's method.
-    pub(super) parallel: Vec<TermTest>,
-    pub(super) brant: Vec<TermTest>,
+    pub(crate) parallel: Vec<TermTest>,
+    pub(crate) brant: Vec<TermTest>,
     /// The terms that were not tested, since they already have a slope at each threshold.
-    pub(super) freed: Vec<String>,
-    pub(super) effects: Vec<Effect>,
+    pub(crate) freed: Vec<String>,
+    pub(crate) effects: Vec<Effect>,
     /// If asked for, each coefficient's interval. An end that the likelihood never reaches is `None`.
-    pub(super) profile: Vec<[Option<f64>; 2]>,
+    pub(crate) profile: Vec<[Option<f64>; 2]>,
 }
 
 impl Findings {
@@ -113,12 +73,52 @@ impl Findings {
 }
 
 pub(super) struct Inference<'a> {
-    pub(super) fitter: &'a Fitter<'a>,
-    pub(super) model: &'a DenseModel,
+    fitter: &'a Fitter<'a>,
+    model: &'a LinearFit,
+    fit: &'a Fit,
 }
 
 impl Inference<'_> {
-    pub(super) fn findings(&self) -> Result<Findings> {
+    /// Gives a model the standard errors that were asked for, and then makes its tests.
+    pub(super) fn complete(
+        fitter: &Fitter,
+        model: &mut LinearFit,
+        fit: &Fit,
+        notices: &mut Vec<Notice>,
+    ) -> Result<()> {
+        if let Some(measured) = (Inference { fitter, model, fit }).standard_errors(notices)? {
+            (model.uncertainty, model.errors) = measured;
+        }
+        model.agreement = fitter.agreement(model, fit)?;
+        model.findings = Inference { fitter, model, fit }.findings()?;
+        Ok(())
+    }
+
+    /// The optimum of a shape along some directions from `start`, with a linear term in the loss. Its
+    /// point has the raters first.
+    fn refit(
+        &self,
+        shape: &Shape,
+        start: &[f64],
+        directions: &[Direction],
+        tilt: &[(usize, f64)],
+    ) -> Result<Optimum> {
+        let problem = self.fitter.problem(shape);
+        let (mut prior, raters) = (self.fit.prior.carried_to(&problem), problem.layout.raters());
+        prior.tilt = tilt.iter().map(|&(at, slope)| (raters + at, slope)).collect();
+        problem.minimise(
+            [&self.fit.mode[..raters], start].concat(),
+            &prior,
+            directions,
+            Stop::EXACT,
+        )
+    }
+
+    fn directions(&self, shape: &Shape) -> Vec<Direction> {
+        self.fitter.problem(shape).directions()
+    }
+
+    fn findings(&self) -> Result<Findings> {
         let mut findings = Findings {
             untested: self.obstacle().or_else(|| self.excuse()).map(str::to_owned),
             ..Findings::default()
@@ -126,7 +126,7 @@ impl Inference<'_> {
         if findings.untested.is_none() {
             self.fitter.table.progress.begin("steps of the tests", None);
             findings.terms = self.test_terms()?;
-            if self.model.shape.cuts > 1 && self.parallel_terms().next().is_some() {
+            if self.model.shape.grading.cuts() > 1 && self.parallel_terms().next().is_some() {
                 (findings.parallel, findings.brant) = (self.test_parallel_lines()?, self.brant()?);
             }
             let freed = self.fitter.plan.terms.iter().filter(|planned| planned.non_parallel);
@@ -142,12 +142,14 @@ impl Inference<'_> {
     /// Why no test would be valid.
     fn obstacle(&self) -> Option<&'static str> {
         let model = self.model;
-        if model.penalty > 0.0 {
+        if model.penalty != Some(0.0) {
             Some("a penalty biases the estimates")
         } else if !model.ending.converged {
             Some("the fit did not converge")
+        } else if self.fit.marginal.is_none() {
+            Some("beside votes or raters, a random intercept has no exact likelihood")
         } else {
-            (model.point.len() > MAX_PARAMETERS).then_some("the model has too many parameters")
+            (self.fit.mode.len() > MAX_PARAMETERS).then_some("the model has too many parameters")
         }
     }
 
@@ -162,9 +164,13 @@ impl Inference<'_> {
         let rows = (evidence.observed.len() + evidence.pairs.len()) as f64
             * if model.groups.is_some() { GROUPED } else { 1.0 };
         // The largest fit frees every slope at every threshold, which takes cubic time too.
-        let (size, freed) =
-            (model.point.len() as f64, (model.shape.cuts * model.shape.score.terms.len()) as f64);
-        let work = rows * size * size * (1 + model.shape.score.terms.len()) as f64 + freed.powi(3);
+        let (size, freed) = (
+            model.point.len() as f64,
+            (model.shape.grading.cuts() * model.shape.score.terms.len()) as f64,
+        );
+        let work = rows * size * size * (1 + model.shape.score.terms.len()) as f64
+            + freed.powi(3)
+            + self.fitter.plan.terms.len() as f64 * (self.fit.mode.len() as f64).powi(3);
         match self.fitter.settings.tests {
             Some(false) => Some("they were switched off"),
             None if work > AFFORDABLE => {

@@ -1,23 +1,26 @@
 //! The likelihood-ratio test between two fitted models.
 
-use super::ChiSquaredTest;
 use crate::base::{Error, Result};
 use crate::features::Schema;
-use crate::learn::linear::model::DenseModel;
+use crate::learn::linear::LinearFit;
 use crate::learn::linear::robust::Errors;
-use crate::num::chi_squared_above;
+use crate::num::{ChiSquaredTest, chi_squared_above};
 
 /// Refuses what can be seen not to be nested. That the smaller model's terms lie in the span of the
 /// larger's is left to the caller.
 pub(in crate::learn::linear) fn between(
-    mut models: [(&DenseModel, &Schema); 2],
+    mut models: [(&LinearFit, &Schema); 2],
 ) -> Result<ChiSquaredTest> {
     models.sort_by_key(|(model, _)| model.parameters);
     let [(small, small_schema), (large, large_schema)] = models;
     let statistic = 2.0 * (large.ending.log_likelihood - small.ending.log_likelihood);
     let in_large = |name: &String| large_schema.fields.iter().any(|field| field.name == *name);
     let faults = [
-        (small.penalty > 0.0 || large.penalty > 0.0, "one has a penalty"),
+        (small.penalty != Some(0.0) || large.penalty != Some(0.0), "one has a penalty"),
+        (
+            [small, large].iter().any(|one| one.groups.is_some() && one.effects_df > 0.0),
+            "one has a random intercept beside votes or raters",
+        ),
         (!(small.ending.converged && large.ending.converged), "one did not converge"),
         (
             !small.sample.matches(&large.sample),
@@ -28,7 +31,8 @@ pub(in crate::learn::linear) fn between(
             "one has robust or clustered errors",
         ),
         (
-            (small.shape.link, small.shape.family) != (large.shape.link, large.shape.family),
+            (small.shape.grading.link, small.shape.grading.family)
+                != (large.shape.grading.link, large.shape.grading.family),
             "their links or families differ",
         ),
         (small.parameters == large.parameters, "they have as many parameters"),

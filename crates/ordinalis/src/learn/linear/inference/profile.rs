@@ -7,9 +7,8 @@ use super::Inference;
 use crate::base::{Error, Result};
 use crate::learn::linear::estimates::{Estimate, Kind};
 use crate::learn::linear::robust::Errors;
-use crate::learn::linear::variant::along;
 use crate::num::newton::Outcome;
-use crate::num::normal_reach;
+use crate::num::{along, normal_reach};
 
 impl Inference<'_> {
     pub(super) fn profile(&self) -> Result<Vec<[Option<f64>; 2]>> {
@@ -31,18 +30,20 @@ impl Inference<'_> {
     /// `unit` is the tilt that would move the estimate by one standard error.
     fn end(&self, estimate: &Estimate, unit: f64) -> Result<Option<f64>> {
         let (model, reach) = (self.model, normal_reach(self.model.confidence));
-        let (mut problem, directions) =
-            (self.fitter.problem(&model.shape), model.shape.directions());
-        let least = problem.minimise(&model.point, &directions)?.loss;
+        let directions = self.directions(&model.shape);
+        let least = self.refit(&model.shape, &model.point, &directions, &[])?.loss;
         let (mut strength, mut too_weak, mut too_strong) = (reach, 0.0, f64::INFINITY);
         for _ in 0..60 {
-            problem.tilt.fill(0.0);
-            estimate
+            let tilt: Vec<_> = estimate
                 .contrast
                 .iter()
-                .for_each(|&(at, factor)| problem.tilt[at] += strength * unit * factor);
-            let optimum = problem.minimise(&model.point, &directions)?;
-            let value = along(&estimate.contrast, &optimum.point);
+                .map(|&(at, factor)| (at, strength * unit * factor))
+                .collect();
+            let optimum = self.refit(&model.shape, &model.point, &directions, &tilt)?;
+            let value = along(
+                &estimate.contrast,
+                &optimum.point[optimum.point.len() - model.point.len()..],
+            );
             let root = match optimum.outcome {
                 Outcome::Converged => {
                     (2.0 * (optimum.loss - strength * unit * value - least)).max(0.0).sqrt()

@@ -3,13 +3,14 @@
 //! They are likelihood-ratio tests. Those trust the likelihood, so beside robust standard errors
 //! they are Wald's instead.
 
-use super::{ChiSquaredTest, Inference, TermTest, Verdict};
+use super::{Inference, TermTest};
 use crate::base::Result;
 use crate::learn::linear::plan::Planned;
-use crate::learn::linear::robust::Errors;
-use crate::learn::linear::uncertainty::Uncertainty;
-use crate::learn::linear::variant::{Direction, MAX_PARAMETERS, Shape};
+use crate::learn::linear::robust::{Errors, Sandwich};
+use crate::learn::linear::shape::Shape;
 use crate::num::newton::Outcome;
+use crate::num::{ChiSquaredTest, Direction, Verdict};
+use crate::solve::{MAX_PARAMETERS, Optimum, Uncertainty};
 
 impl Inference<'_> {
     pub(super) fn test_terms(&self) -> Result<Vec<TermTest>> {
@@ -32,7 +33,7 @@ impl Inference<'_> {
             model.shape.term_of(parameter).is_some_and(|term| members.contains(&term))
         };
         let (own, others): (Vec<_>, Vec<_>) =
-            model.shape.directions().into_iter().partition(|direction| is_own(direction[0].0));
+            self.directions(&model.shape).into_iter().partition(|direction| is_own(direction[0].0));
         if model.errors != Errors::Model || own.is_empty() {
             return Ok(wald(&model.uncertainty, &own, &model.point));
         }
@@ -42,7 +43,7 @@ impl Inference<'_> {
             .enumerate()
             .map(|(at, &value)| if is_own(at) { 0.0 } else { value })
             .collect();
-        let optimum = self.fitter.problem(&model.shape).minimise(&start, &others)?;
+        let optimum = self.refit(&model.shape, &start, &others, &[])?;
         Ok(match optimum.outcome {
             Outcome::Stalled => Err("the fit without it did not converge".into()),
             _ => ChiSquaredTest::of(
@@ -58,8 +59,8 @@ impl Inference<'_> {
         if shape.size() > MAX_PARAMETERS {
             return Ok(Err("the model with free slopes has too many parameters".into()));
         }
-        let (problem, directions) = (self.fitter.problem(&shape), shape.directions());
-        let optimum = problem.minimise(&start, &directions)?;
+        let directions = self.directions(&shape);
+        let optimum = self.refit(&shape, &start, &directions, &[])?;
         let added = departures(&shape, &directions, members);
         Ok(match (&optimum.outcome, &model.errors) {
             (Outcome::Stalled, _) => Err("the fit with free slopes did not converge".into()),
@@ -70,10 +71,15 @@ impl Inference<'_> {
             ),
             (Outcome::Unbounded(_), _) => Err("some free slopes are infinite".into()),
             (Outcome::Converged, errors) => {
-                let of_model = Uncertainty::within(optimum.information, &directions, shape.size());
-                let (uncertainty, _) =
-                    errors.measure(&problem, &optimum.point, of_model, self.fitter.clusters())?;
-                wald(&uncertainty, &added, &optimum.point)
+                let (problem, Optimum { point, marginal, .. }) =
+                    (&self.fitter.problem(&shape), &optimum);
+                let (sandwich, of_model) = (
+                    Sandwich { problem, point, marginal, clusters: self.fitter.clusters() },
+                    marginal.uncertainty(&directions),
+                );
+                let uncertainty =
+                    sandwich.measure(errors, &of_model)?.map_or(of_model, |(measured, _)| measured);
+                wald(&uncertainty, &added, &point[problem.layout.raters()..])
             }
         })
     }
@@ -82,7 +88,7 @@ impl Inference<'_> {
 /// The directions in which these terms' slopes part from each other.
 fn departures(shape: &Shape, directions: &[Direction], members: &[usize]) -> Vec<Direction> {
     let is_departure = |parameter: usize| {
-        parameter < shape.threshold(shape.cuts)
+        parameter < shape.grading.threshold(shape.grading.cuts())
             && shape.term_of(parameter).is_some_and(|term| members.contains(&term))
     };
     directions.iter().filter(|direction| is_departure(direction[0].0)).cloned().collect()

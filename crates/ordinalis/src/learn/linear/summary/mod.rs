@@ -4,10 +4,10 @@ mod text;
 
 use serde::Serialize;
 
+use super::LinearFit;
 use super::estimates::{Estimate, Kind};
-use super::fitted::Ending;
 use super::inference::TermTest;
-use super::model::DenseModel;
+use super::model::Ending;
 use super::robust::Errors;
 use crate::data::Scale;
 use crate::evidence::{Family, Link, VoteModel};
@@ -19,12 +19,15 @@ pub(super) struct LinearSummary<'a> {
     equation: String,
     rows_used: usize,
     rows_dropped: usize,
+    /// How many have a weight.
+    terms: usize,
+    /// Of text and sparse columns, only the strongest.
     coefficients: Vec<Row>,
     thresholds: Vec<Row>,
     dispersion: Vec<Row>,
     random_intercept: Option<RandomIntercept>,
     votes: Option<VoteModel>,
-    penalty: f64,
+    penalty: Option<f64>,
     #[serde(flatten)]
     ending: Ending,
     parameters: usize,
@@ -47,7 +50,7 @@ pub(super) struct LinearSummary<'a> {
     marginal_effects: Vec<MarginalEffect<'a>>,
 }
 
-#[derive(Serialize)]
+#[derive(Default, Serialize)]
 struct Row {
     name: String,
     estimate: f64,
@@ -88,16 +91,23 @@ struct MarginalEffect<'a> {
 }
 
 impl<'a> LinearSummary<'a> {
-    pub(super) fn new(model: &'a DenseModel, schema: &Schema, scale: Option<&Scale>) -> Self {
-        let (findings, exact) = (&model.findings, model.penalty == 0.0);
-        let [thresholds, coefficients, dispersion, spread] = rows(model, schema, scale);
+    pub(super) fn new(model: &'a LinearFit, schema: &Schema, scale: Option<&Scale>) -> Self {
+        let (findings, exact) = (&model.findings, model.penalty == Some(0.0));
+        let [thresholds, mut coefficients, dispersion, spread] = rows(model, schema, scale);
+        let terms = coefficients.len()
+            + model.sparse_terms(schema).filter(|(_, weight)| *weight != 0.0).count();
+        coefficients.extend(strongest(model, schema));
         let criterion = |cost: f64| {
-            exact.then_some(cost * model.parameters as f64 - 2.0 * model.ending.log_likelihood)
+            exact.then_some(
+                cost * (model.parameters as f64 + model.effects_df)
+                    - 2.0 * model.ending.log_likelihood,
+            )
         };
         Self {
             equation: equation(model),
             rows_used: model.sample.rows,
             rows_dropped: model.sample.dropped,
+            terms,
             coefficients,
             thresholds,
             dispersion,
@@ -127,14 +137,14 @@ impl<'a> LinearSummary<'a> {
 }
 
 /// The rows of each kind of estimate.
-fn rows(model: &DenseModel, schema: &Schema, scale: Option<&Scale>) -> [Vec<Row>; 4] {
+fn rows(model: &LinearFit, schema: &Schema, scale: Option<&Scale>) -> [Vec<Row>; 4] {
     let (covariance, reach) = (model.uncertainty.covariance(), normal_reach(model.confidence));
     let (mut rows, mut profile): ([Vec<Row>; 4], _) =
         (Default::default(), model.findings.profile.iter());
     for Estimate { kind, name, value, contrast } in model.estimates(schema, scale) {
         let std_error = covariance.as_ref().map(|covariance| covariance.variance(&contrast).sqrt());
         // A penalty biases the estimates, so neither a test nor an interval would hold its level.
-        let unbiased = std_error.filter(|_| model.penalty == 0.0);
+        let unbiased = std_error.filter(|_| model.penalty == Some(0.0));
         let z = unbiased
             .filter(|_| matches!(kind, Kind::Coefficient | Kind::Dispersion))
             .map(|error| value / error);
@@ -142,8 +152,8 @@ fn rows(model: &DenseModel, schema: &Schema, scale: Option<&Scale>) -> [Vec<Row>
         let [low, high] =
             profiled.unwrap_or([-reach, reach].map(|reach| Some(value + reach * unbiased?)));
         let is_log_odds = kind == Kind::Coefficient
-            && model.shape.link == Link::Logit
-            && model.shape.dispersion.terms.is_empty();
+            && model.shape.grading.link == Link::Logit
+            && model.shape.grading.dispersion.terms.is_empty();
         let [odds_ratio, odds_ratio_low, odds_ratio_high] =
             [Some(value), low, high].map(|end| end.filter(|_| is_log_odds).map(f64::exp));
         let p_value = z.map(normal_two_sided);
@@ -163,12 +173,26 @@ fn rows(model: &DenseModel, schema: &Schema, scale: Option<&Scale>) -> [Vec<Row>
     rows
 }
 
-fn equation(model: &DenseModel) -> String {
+/// The columns of the sparse features with the highest and the lowest weights.
+fn strongest(model: &LinearFit, schema: &Schema) -> Vec<Row> {
+    const SHOWN: usize = 12;
+    let mut terms: Vec<_> =
+        model.sparse_terms(schema).filter(|(_, weight)| *weight != 0.0).collect();
+    terms.sort_by(|a, b| b.1.total_cmp(&a.1));
+    let highest = SHOWN.min(terms.len());
+    terms.drain(highest..terms.len().saturating_sub(SHOWN).max(highest));
+    terms
+        .into_iter()
+        .map(|(name, estimate)| Row { name: name(), estimate, ..Row::default() })
+        .collect()
+}
+
+fn equation(model: &LinearFit) -> String {
     let shape = &model.shape;
-    if shape.cuts == 0 {
+    if shape.grading.cuts() == 0 {
         return "logit P(left wins) = left score - right score".into();
     }
-    let event = match shape.family {
+    let event = match shape.grading.family {
         Family::Cumulative => "grade <= k",
         Family::Adjacent => "grade = k | grade is k or the next",
         Family::Sequential => "grade = k | grade >= k",
@@ -178,14 +202,17 @@ fn equation(model: &DenseModel) -> String {
         "threshold_k - {score}{}",
         if shape.offsets > 0 { " (with its offset)" } else { "" }
     );
-    if !shape.dispersion.terms.is_empty() {
+    if !shape.grading.dispersion.terms.is_empty() {
         distance = format!("({distance}) / exp(dispersion)");
     }
-    let spacing = if shape.is_equidistant() { ", with equidistant thresholds" } else { "" };
-    format!("{} P({event}) = {distance}{spacing}", format!("{:?}", shape.link).to_lowercase())
+    let spacing = if shape.grading.is_equidistant() { ", with equidistant thresholds" } else { "" };
+    format!(
+        "{} P({event}) = {distance}{spacing}",
+        format!("{:?}", shape.grading.link).to_lowercase()
+    )
 }
 
-fn random_intercept(model: &DenseModel, schema: &Schema, spread: Row) -> Option<RandomIntercept> {
+fn random_intercept(model: &LinearFit, schema: &Schema, spread: Row) -> Option<RandomIntercept> {
     let effects = model.groups.as_ref()?;
     let groups = schema.fields[effects.feature].levels.iter().zip(&effects.effects);
     let groups = groups.filter_map(|(name, known)| {
@@ -195,7 +222,7 @@ fn random_intercept(model: &DenseModel, schema: &Schema, spread: Row) -> Option<
         column: spread.name,
         std_dev: spread.estimate,
         std_error: spread.std_error,
-        quadrature: model.shape.quadrature?,
+        quadrature: model.shape.grading.quadrature?,
         groups: groups.collect(),
     })
 }
@@ -210,15 +237,17 @@ fn not_parallel<'a>(refits: &'a [TermTest], brant: &[TermTest]) -> Vec<&'a str> 
     refits.iter().enumerate().filter_map(fails).collect()
 }
 
-fn marginal_effects<'a>(model: &'a DenseModel, scale: Option<&Scale>) -> Vec<MarginalEffect<'a>> {
+fn marginal_effects<'a>(model: &'a LinearFit, scale: Option<&Scale>) -> Vec<MarginalEffect<'a>> {
     let labels = scale.map_or(&[][..], Scale::labels);
     let mut rows = Vec::new();
     for effect in &model.findings.effects {
-        rows.extend(model.present.iter().enumerate().map(|(at, &grade)| MarginalEffect {
-            name: &effect.name,
-            grade: labels[usize::from(grade)].clone(),
-            estimate: effect.by_grade.get(at).map(|pair| pair[0]),
-            std_error: effect.by_grade.get(at).map(|pair| pair[1]),
+        rows.extend(model.shape.grading.present.iter().enumerate().map(|(at, &grade)| {
+            MarginalEffect {
+                name: &effect.name,
+                grade: labels[usize::from(grade)].clone(),
+                estimate: effect.by_grade.get(at).map(|pair| pair[0]),
+                std_error: effect.by_grade.get(at).map(|pair| pair[1]),
+            }
         }));
     }
     rows

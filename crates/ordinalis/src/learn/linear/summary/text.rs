@@ -11,9 +11,16 @@ impl Display for LinearSummary<'_> {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         self.write_facts(f)?;
         self.write_estimates(f, "Term", &self.coefficients)?;
+        if self.terms > self.coefficients.len() {
+            writeln!(
+                f,
+                "and {} of text or sparse columns",
+                counted(self.terms - self.coefficients.len(), "weaker term")
+            )?;
+        }
         self.write_estimates(f, "Dispersion", &self.dispersion)?;
         self.write_estimates(f, "Threshold", &self.thresholds)?;
-        if let Some(reason) = self.untested.filter(|_| self.penalty == 0.0) {
+        if let Some(reason) = self.untested.filter(|_| self.penalty == Some(0.0)) {
             writeln!(f, "\nThere are no tests or marginal effects: {}.", printable(reason))?;
         }
         write_tests(
@@ -45,16 +52,21 @@ impl LinearSummary<'_> {
         write!(f, "Fit:     {}", self.ending)?;
         match self.aic.zip(self.bic) {
             Some((aic, bic)) => writeln!(f, "; AIC {aic:.2}, BIC {bic:.2}")?,
-            None => writeln!(
-                f,
-                "\nPenalty: {}, so there are no tests or intervals",
-                decimal(self.penalty)
-            )?,
+            None => {
+                let penalty = self.penalty.map_or("fitted".into(), decimal);
+                writeln!(f, "\nPenalty: {penalty}, so there are no tests or intervals")?;
+            }
         }
         let errors = match self.standard_errors {
+            _ if self.penalty != Some(0.0)
+                && self.coefficients.iter().any(|row| row.std_error.is_none()) =>
+            {
+                "none for text or so many terms".into()
+            }
             _ if self.coefficients.iter().any(|row| row.std_error.is_none()) => {
                 "none, since the likelihood is flat in some direction".into()
             }
+            Errors::Model if self.penalty != Some(0.0) => "the posterior's".into(),
             Errors::Model if self.votes.is_some() => {
                 "the model's, which take votes on one item to be independent".into()
             }

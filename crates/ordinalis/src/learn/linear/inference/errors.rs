@@ -1,0 +1,69 @@
+//! Which standard errors a fit gets.
+
+use super::Inference;
+use crate::base::{Notice, Result};
+use crate::learn::linear::overdispersion::ItemEffects;
+use crate::learn::linear::robust::{Errors, Sandwich};
+use crate::learn::linear::{Intervals, StandardErrors};
+use crate::solve::{MAX_PARAMETERS, Uncertainty};
+
+impl Inference<'_> {
+    /// `None` for the model's own.
+    pub(super) fn standard_errors(
+        &self,
+        notices: &mut Vec<Notice>,
+    ) -> Result<Option<(Uncertainty, Errors)>> {
+        let (Self { fitter, model, fit }, settings) = (self, self.fitter.settings);
+        let is_asked = settings
+            .errors
+            .map_or(settings.cluster.is_some(), |errors| errors != StandardErrors::Model);
+        let shares_items = fitter.terms.evidence.repeats_items();
+        let is_default = settings.errors.is_none()
+            && shares_items
+            && model.penalty == Some(0.0)
+            && model.point.len() <= MAX_PARAMETERS;
+        if !is_asked && !is_default {
+            return Ok(None);
+        }
+        let Some(marginal) = &fit.marginal else {
+            notices.extend(is_asked.then(|| Notice::warning(
+                "a fit with text, or with effects for items or groups beside a penalty, votes or raters, has no \
+                 robust standard errors, so these are the model's",
+            )));
+            return Ok(None);
+        };
+        let problem = &fitter.problem(&model.shape);
+        let sandwich =
+            Sandwich { problem, point: &fit.mode, marginal, clusters: fitter.clusters() };
+        if !is_asked && !self.needs_clusters(&sandwich) {
+            return Ok(None);
+        }
+        let has_rows_apart = !problem.evidence.has_votes() && model.groups.is_none();
+        let asked = match settings.errors {
+            Some(StandardErrors::Robust) if has_rows_apart => Errors::Robust,
+            _ => Errors::Cluster { column: settings.cluster.clone(), clusters: 0 },
+        };
+        let measured = sandwich.measure(&asked, &model.uncertainty)?;
+        notices.extend(measured.is_none().then(|| {
+            Notice::warning(
+                "the data is too small for robust standard errors, so these are the model's",
+            )
+        }));
+        Ok(measured)
+    }
+
+    /// Whether errors are clustered by item when none are asked for. With few items the sandwich is
+    /// itself noisy, so it takes clear evidence that the items have effects of their own.
+    fn needs_clusters(&self, sandwich: &Sandwich) -> bool {
+        const FEWEST_ITEMS: usize = 40;
+        let may_differ = sandwich.problem.evidence.has_votes()
+            && self.fitter.settings.intervals == Intervals::Wald;
+        self.model.sample.rows >= FEWEST_ITEMS
+            || may_differ
+                && self
+                    .model
+                    .uncertainty
+                    .covariance()
+                    .is_some_and(|bread| ItemEffects::new(sandwich, &bread).are_clear)
+    }
+}

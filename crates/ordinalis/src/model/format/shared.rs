@@ -1,0 +1,53 @@
+//! The stored forms of what several learners have.
+
+use super::mirror::{Mirror, mirror, verbatim};
+use crate::base::{Notice, Result};
+use crate::data::Scale;
+use crate::evidence::{self, Family, Link, Spacing};
+use crate::features::{self, FeatureKind, Schema};
+use crate::learn::{NeighborsSettings, Repair};
+use crate::model::{Rater, Settings};
+use crate::num::ChiSquaredTest;
+use crate::{predict, solve};
+
+// These are public, so their serialised form is as fixed as the file's.
+verbatim!(Settings, NeighborsSettings, Scale, Notice, Rater, FeatureKind);
+verbatim!(Link, Family, Spacing, Repair, ChiSquaredTest);
+verbatim!(Schema, crate::learn::linear::formula::Expansion);
+
+mirror! {
+    struct Tally: evidence::Tally { items: usize, graded: usize, pairs: usize, votes: f64, }
+
+    #[serde(transparent)]
+    struct Encoding: features::Encoding { terms: Vec<Term>, }
+
+    struct Term: features::Term { feature: usize, part: Part, centre: f64, scale: f64, }
+
+    enum Part: features::Part { Value, Level(level: u32), Missing, }
+
+    struct Cumulative: evidence::Cumulative { grades: usize, present: Vec<u16>, thresholds: Vec<f64>, }
+
+    struct VoteModel: evidence::VoteModel {
+        sharpness: f64, tie_margin: f64, lapse: f64, tie_rate: f64, position_bias: f64,
+    }
+
+    struct Agreement: solve::Agreement { correlation: f64, departure: f64, test: Option<ChiSquaredTest>, }
+
+    struct ScoreLink: predict::ScoreLink {
+        cumulative: Cumulative, votes: Option<VoteModel>, agreement: Option<Agreement>,
+    }
+
+    struct Calibration: predict::Calibration { slope: f64, cumulative: Cumulative, }
+
+    struct WeightedSum: predict::WeightedSum { encoding: Encoding, weights: Vec<f64>, }
+}
+
+impl Mirror<predict::CutPoints> for Vec<f64> {
+    fn of(live: &predict::CutPoints) -> Self {
+        live.0.clone()
+    }
+
+    fn load(self, _: &Schema) -> Result<predict::CutPoints> {
+        Ok(predict::CutPoints(self))
+    }
+}

@@ -1,0 +1,333 @@
+//! Fitting the priors by their marginal likelihood: the blocks' variances, the raters' distribution
+//! and the prior on the loading. Each update is MacKay's (1992), from effective degrees of freedom.
+
+use std::ops::Range;
+
+use super::problem::Unknowns;
+use super::{Normal, Penalty, Prior, Problem};
+use crate::features::Part;
+
+/// Coefficients that share one prior variance.
+#[derive(Clone)]
+pub(super) struct Block {
+    pub(super) role: Role,
+    /// Each one's place among a score's weights and own effects, and its relative prior precision.
+    pub(super) members: Vec<(usize, f64)>,
+    /// The variance that it gives the scores under a prior of unit variance.
+    pub(super) size: f64,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Role {
+    /// Features, which a penalty applies to.
+    Terms,
+    Groups,
+    Items,
+}
+
+impl Block {
+    pub(super) fn of(role: Role, places: impl Iterator<Item = usize>, size: f64) -> Self {
+        Self { role, members: places.map(|at| (at, 1.0)).collect(), size }
+    }
+
+    /// The numbers, and the indicators of categories and missing cells.
+    pub(super) fn of_terms(problem: &Problem) -> Vec<Self> {
+        /// About the variance that the indicators of one feature have together.
+        const INDICATORS: f64 = 0.5;
+        let terms = &problem.terms.terms;
+        let (numbers, indicators): (Vec<_>, Vec<_>) =
+            problem.free_terms().partition(|&at| terms[at].part == Part::Value);
+        let features = indicators.chunk_by(|&a, &b| terms[a].feature == terms[b].feature).count();
+        let sizes = [numbers.len() as f64, INDICATORS * features as f64];
+        let block = |(places, size): (Vec<_>, _)| Self::of(Role::Terms, places.into_iter(), size);
+        [numbers, indicators].into_iter().zip(sizes).map(block).collect()
+    }
+}
+
+/// What a solver finds out about the posterior at a mode.
+#[derive(Default)]
+pub(super) struct Moments {
+    /// For each unknown, one less its posterior variance as a share of its prior variance. Only sums
+    /// over a block are reliable, and the raters' own.
+    pub(super) determined: Vec<f64>,
+    /// The spread of the votes' score over the items, with its uncertainty.
+    pub(super) related_spread: f64,
+    /// What integrating out the coefficients adds to the loading's precision, and to the slope by
+    /// the log sharpness. A joint mode would shrink them and raise that factor instead.
+    pub(super) loading_precision: f64,
+    pub(super) sharpness_slope: f64,
+}
+
+/// A block in one of the scores.
+struct Variance {
+    block: Block,
+    score: usize,
+    value: f64,
+    /// `None` if the variance is held.
+    hyperprior: Option<Gamma>,
+    /// The last change of its logarithm, and the factor on the update that made it.
+    last_step: (f64, f64),
+}
+
+/// The gamma distribution of a standard deviation. It keeps the estimate off zero, as in Chung et al.
+/// (2013), and finite under separation.
+#[derive(Clone, Copy)]
+struct Gamma {
+    shape: f64,
+    scale: f64,
+    /// The largest variance.
+    ceiling: f64,
+}
+
+/// The distribution of the severities or of the reliabilities: Student's t, whose heavy tails let one
+/// reversed rater stand out from many good ones.
+struct Raters {
+    places: Range<usize>,
+    /// How much each has judged.
+    counts: Vec<f64>,
+    centre: f64,
+    variance: f64,
+}
+
+pub(super) struct Hyperparameters<'a> {
+    problem: &'a Problem<'a>,
+    unknowns: Unknowns,
+    variances: Vec<Variance>,
+    /// The severities and the reliabilities.
+    raters: [Raters; 2],
+    pub(super) prior: Prior,
+}
+
+impl<'a> Hyperparameters<'a> {
+    pub(super) fn new(problem: &'a Problem<'a>, unknowns: Unknowns, blocks: Vec<Block>) -> Self {
+        let (layout, mut prior) = (&problem.layout, Prior::flat(&problem.layout, unknowns.size()));
+        if problem.penalty == Penalty::Auto {
+            prior = prior.with_even_thresholds(layout);
+        }
+        let variances = (0..unknowns.scores).flat_map(|score| variances(problem, &blocks, score));
+        let (places, mut counts) = (layout.places(), problem.evidence.rater_weights());
+        let raters = [0, 1].map(|kind| Raters {
+            places: places[kind].raters.clone(),
+            counts: std::mem::take(&mut counts[kind]),
+            centre: kind as f64,
+            variance: Raters::EXPECTED.0.powi(2),
+        });
+        for one in &raters {
+            prior.normals[one.places.clone()].fill(Normal::new(one.centre, Raters::EXPECTED.0));
+        }
+        if let Some(at) = unknowns.loading() {
+            prior.normals[at] = Normal::of_loading(Prior::TYPICAL_SPREAD, layout.grading.link);
+        }
+        let mut all = Self { problem, unknowns, variances: variances.collect(), raters, prior };
+        all.apply(&all.prior.normals.iter().map(|one| one.mean).collect::<Vec<_>>());
+        all
+    }
+
+    /// Whether there is any to fit.
+    pub(super) fn are_free(&self) -> bool {
+        self.problem.layout.raters() > 0 || self.fit_blocks()
+    }
+
+    pub(super) fn fit_blocks(&self) -> bool {
+        self.variances.iter().any(|one| one.hyperprior.is_some())
+    }
+
+    /// The prior variance of the coefficients of some blocks, as the grades' score has them.
+    pub(super) fn variance(&self, role: Role, point: &[f64]) -> Option<f64> {
+        let loading = self.unknowns.loading().map_or(0.0, |at| point[at]);
+        let first =
+            |score| self.variances.iter().find(|one| (one.block.role, one.score) == (role, score));
+        let parts =
+            [first(0).map(|one| one.value), first(1).map(|one| loading * loading * one.value)];
+        parts.into_iter().flatten().reduce(|a, b| a + b)
+    }
+
+    /// The prior precision of the first block of terms.
+    pub(super) fn penalty(&self, point: &[f64]) -> f64 {
+        match self.problem.penalty {
+            Penalty::Fixed(strength) => strength,
+            Penalty::Auto => self.variance(Role::Terms, point).map_or(1.0, f64::recip),
+        }
+    }
+
+    /// The [`variance`](Self::variance) in the score that the votes see.
+    pub(super) fn voted_variance(&self, role: Role) -> f64 {
+        let is_it =
+            |one: &&Variance| (one.block.role, one.score + 1) == (role, self.unknowns.scores);
+        self.variances.iter().find(is_it).map_or(0.0, |one| one.value)
+    }
+
+    /// Moves towards the likeliest values, and gives the largest relative change.
+    pub(super) fn update(&mut self, point: &mut [f64], moments: &Moments) -> f64 {
+        let mut change: f64 = 0.0;
+        for one in &mut self.variances {
+            let at = self.unknowns.weights(one.score).start;
+            change = change.max(one.update(&point[at..], &moments.determined[at..]));
+        }
+        self.normalise_raters(point);
+        for one in &mut self.raters {
+            change = change.max(one.update(point, &moments.determined, &mut self.prior));
+        }
+        let layout = &self.problem.layout;
+        if let Some(at) = self.unknowns.loading() {
+            let own = Normal::of_loading(moments.related_spread, layout.grading.link)
+                .heavy_tailed(point[at]);
+            let precision = own.precision + moments.loading_precision;
+            self.prior.normals[at] =
+                Normal { mean: own.mean * own.precision / precision, precision };
+        }
+        if let Some(at) =
+            layout.voting.sharpness().filter(|_| self.problem.penalty == Penalty::Auto)
+        {
+            self.prior.tilt = vec![(layout.places()[1].common.start + at, moments.sharpness_slope)];
+        }
+        self.apply(point);
+        change
+    }
+
+    /// Turns the votes' score and the reliabilities round, which the votes cannot tell.
+    pub(super) fn reverse_voters(&mut self, point: &mut [f64]) {
+        let (score, voters) = (self.unknowns.scores - 1, &mut self.raters[1]);
+        let offsets = self.problem.free_terms().end..self.problem.terms.terms.len();
+        let coefficients = self.unknowns.weights(score).start..self.unknowns.own(score).end;
+        let free =
+            coefficients.enumerate().filter(|(at, _)| !offsets.contains(at)).map(|(_, at)| at);
+        for at in free.chain(voters.places.clone()).chain(self.unknowns.loading()) {
+            point[at] = -point[at];
+        }
+        voters.centre = -voters.centre;
+        self.prior.normals[voters.places.clone()].iter_mut().for_each(|one| one.mean = -one.mean);
+    }
+
+    /// Makes 0 the mean severity, and 1 the reliability of a typical vote that is not random.
+    fn normalise_raters(&self, point: &mut [f64]) {
+        let [graders, voters] = &self.raters;
+        let count = graders.judged().count() as f64;
+        let mean = graders.judged().map(|(at, _)| point[at]).sum::<f64>() / count;
+        point[graders.places.clone()].iter_mut().for_each(|severity| *severity -= mean);
+        let moment = |power| {
+            voters.judged().map(|(at, count)| count * point[at].abs().powi(power)).sum::<f64>()
+        };
+        let typical = moment(2) / moment(1);
+        point[voters.places.clone()].iter_mut().for_each(|reliability| *reliability /= typical);
+    }
+
+    fn apply(&mut self, point: &[f64]) {
+        for one in &self.variances {
+            let normals = &mut self.prior.normals[self.unknowns.weights(one.score).start..];
+            for &(at, precision) in &one.block.members {
+                normals[at].precision = precision / one.value;
+            }
+        }
+        // Departures from parallel lines and the dispersion's coefficients are penalised like the terms.
+        let layout = &self.problem.layout;
+        for at in (0..layout.grading.size()).filter(|&at| layout.grading.term_of(at).is_some()) {
+            self.prior.normals[layout.raters() + at].precision = self.penalty(point);
+        }
+        let [graders, voters] = &self.raters;
+        self.prior.constraints = vec![
+            graders.judged().map(|(at, _)| (at, 1.0)).collect(),
+            voters.judged().map(|(at, count)| (at, count * point[at])).collect(),
+        ];
+        self.prior.constraints.retain(|constraint| !constraint.is_empty());
+    }
+}
+
+/// The blocks of one score, which are expected to share its spread evenly.
+fn variances(problem: &Problem, blocks: &[Block], score: usize) -> Vec<Variance> {
+    /// The shape of the hyperprior. A departure's lets it come closer to zero.
+    const SHAPES: [f64; 2] = [1.0, 0.5];
+    let is_departure = problem.related && score == 0;
+    let has = |block: &&Block| match block.role {
+        Role::Terms => problem.is_penalised() && !block.members.is_empty(),
+        Role::Groups => true,
+        // One grade an item cannot tell the item's own departure from the noise of grading.
+        Role::Items => !is_departure || problem.evidence.repeats_grades(),
+    };
+    let blocks: Vec<_> = blocks.iter().filter(has).collect();
+    let unit = if score == 0 { problem.layout.grading.link.unit() } else { 1.0 };
+    let share = (unit * Prior::TYPICAL_SPREAD).powi(2) / blocks.len() as f64;
+    let variance = |block: &Block| {
+        let mut block = block.clone();
+        let (typical, shape) = (
+            share / block.size.max(1e-6),
+            if is_departure { crate::num::knob("SHAPE", 0.25) } else { SHAPES[0] },
+        );
+        let (ceiling, is_held) = match problem.penalty {
+            Penalty::Fixed(strength) if block.role == Role::Terms => {
+                block.members.iter_mut().for_each(|member| member.1 = 1.0);
+                (1.0 / strength, !is_departure)
+            }
+            _ => (f64::INFINITY, false),
+        };
+        let hyperprior = (!is_held).then_some(Gamma {
+            shape,
+            scale: typical.sqrt() * if is_departure { crate::num::knob("SCALE", 1.0) } else { 1.0 },
+            ceiling,
+        });
+        let value = if is_held {
+            ceiling
+        } else {
+            (if is_departure { 0.25 } else { 1.0 } * typical).min(ceiling)
+        };
+        Variance { block, score, value, hyperprior, last_step: (0.0, 1.0) }
+    };
+    blocks.into_iter().map(variance).collect()
+}
+
+impl Variance {
+    /// Gives the relative change of the spread, less where few coefficients determine it.
+    fn update(&mut self, coefficients: &[f64], determined: &[f64]) -> f64 {
+        let Some(Gamma { shape, scale, ceiling }) = self.hyperprior else { return 0.0 };
+        let members = self.block.members.iter();
+        let squares: f64 =
+            members.clone().map(|&(at, precision)| precision * coefficients[at].powi(2)).sum();
+        let freedom = members.map(|&(at, _)| determined[at]).sum::<f64>().max(0.0);
+        let likelier = (squares + shape * self.value) / (freedom + self.value.sqrt() / scale);
+        // With few votes an item the update creeps, so it is over-relaxed while it keeps its direction
+        // (Salakhutdinov and Roweis 2003).
+        let (step, (last, factor)) = ((likelier / self.value).ln(), self.last_step);
+        let factor = if step * last > 0.0 { (1.5 * factor).min(8.0) } else { 1.0 };
+        let step = (factor * step)
+            .clamp(-step.abs().max(0.5), step.abs().max(0.5))
+            .min((ceiling / self.value).ln());
+        (self.value, self.last_step) = (self.value * step.exp(), (step, factor));
+        step.abs() / 2.0 * (freedom + 1.0) / (freedom + 3.0)
+    }
+}
+
+impl Raters {
+    const FREEDOM: f64 = 4.0;
+    /// The spread that is expected before any data, and as how many raters that counts.
+    const EXPECTED: (f64, f64) = (0.4, 2.0);
+
+    /// The place and the count of each rater who has judged.
+    fn judged(&self) -> impl Iterator<Item = (usize, f64)> {
+        self.places.clone().zip(self.counts.iter().copied()).filter(|&(_, count)| count > 0.0)
+    }
+
+    /// One step of the t distribution's EM algorithm, which gives each rater a normal prior.
+    fn update(&mut self, point: &[f64], determined: &[f64], prior: &mut Prior) -> f64 {
+        if self.places.is_empty() {
+            return 0.0;
+        }
+        let (expected, count) = Self::EXPECTED;
+        let (mut squares, mut freedom, mut total, mut weight) =
+            (count * expected.powi(2), count, 0.0, 0.0);
+        for (at, _) in self.judged() {
+            let (normal, determined) = (&mut prior.normals[at], determined[at].clamp(0.0, 1.0));
+            let (square, variance) =
+                ((point[at] - self.centre).powi(2), (1.0 - determined) / normal.precision);
+            normal.precision =
+                (Self::FREEDOM + 1.0) / (Self::FREEDOM * self.variance + square + variance);
+            squares += normal.precision * self.variance * square;
+            freedom += determined;
+            total += normal.precision * point[at];
+            weight += normal.precision;
+        }
+        self.centre = total / weight;
+        prior.normals[self.places.clone()].iter_mut().for_each(|normal| normal.mean = self.centre);
+        let before = std::mem::replace(&mut self.variance, squares / freedom);
+        (before / self.variance).ln().abs() / 4.0
+    }
+}
