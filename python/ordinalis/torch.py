@@ -13,7 +13,7 @@ in float32 or better, whatever the logits' precision.
 
 import math
 from abc import ABC, abstractmethod
-from typing import Literal
+from typing import Any, Literal
 
 try:
     import torch
@@ -36,6 +36,9 @@ __all__ = [
 ]
 
 Reduction = Literal["mean", "sum", "none"]
+
+# Stands for log(0) in a parameter, where -inf would make an average of weights NaN. It fits in float16.
+_LOG_ZERO = -256.0
 
 
 def cumulative_loss(
@@ -192,14 +195,16 @@ class VoteLoss(nn.Module):
     """
 
     def __init__(self, sharpness: float | None = None, lapse: float | None = None, tie_rate: float = 0.0) -> None:
-        if not ((sharpness is None or sharpness > 0) and 0 <= (lapse or 0) < 1 and 0 <= tie_rate < 1):
-            raise ValueError("sharpness must be above 0, and lapse and tie_rate from 0 to below 1")
+        if not ((sharpness is None or 0 < sharpness < math.inf) and 0 <= (lapse or 0) < 1 and 0 <= tie_rate < 1):
+            raise ValueError("sharpness must be finite and above 0, and lapse and tie_rate from 0 to below 1")
         super().__init__()
         self.tie_rate = tie_rate
         self.log_sharpness = nn.Parameter(torch.tensor(sharpness or 1.0).log(), requires_grad=sharpness is None)
-        self.logit_lapse = nn.Parameter(torch.tensor(0.02 if lapse is None else lapse).logit(), lapse is None)
+        logit_lapse = torch.tensor(0.02 if lapse is None else lapse).logit()
+        self.logit_lapse = nn.Parameter(logit_lapse.clamp(min=_LOG_ZERO), requires_grad=lapse is None)
         # At this margin two equal items tie at the overall rate.
-        self.log_tie_margin = nn.Parameter(torch.tensor(2 * math.atanh(tie_rate)).log(), requires_grad=tie_rate > 0)
+        log_tie_margin = torch.tensor(2 * math.atanh(tie_rate)).log()
+        self.log_tie_margin = nn.Parameter(log_tie_margin.clamp(min=_LOG_ZERO), requires_grad=tie_rate > 0)
 
     @property
     def sharpness(self) -> Tensor:
@@ -207,11 +212,11 @@ class VoteLoss(nn.Module):
 
     @property
     def lapse(self) -> Tensor:
-        return _widened(self.logit_lapse).sigmoid()
+        return _with_log_zero(self.logit_lapse).sigmoid()
 
     @property
     def tie_margin(self) -> Tensor:
-        return _widened(self.log_tie_margin).exp()
+        return _with_log_zero(self.log_tie_margin).exp()
 
     def forward(
         self,
@@ -239,9 +244,20 @@ class VoteLoss(nn.Module):
         return _reduced(losses / votes.clamp(min=torch.finfo(gap.dtype).tiny), votes, reduction)
 
     def _with_guesses(self, log_chance: Tensor, guessed: float) -> Tensor:
-        lapse = _widened(self.logit_lapse)
+        lapse = _with_log_zero(self.logit_lapse)
         attentive, guessing = functional.logsigmoid(-lapse), functional.logsigmoid(lapse) + math.log(guessed)
         return torch.logaddexp(attentive + log_chance, guessing)
+
+    def _load_from_state_dict(self, state_dict: dict[str, Any], prefix: str, *others: Any, **named: Any) -> None:
+        # Version 0.1 saved log(0) as -inf.
+        for key in {f"{prefix}logit_lapse", f"{prefix}log_tie_margin"} & state_dict.keys():
+            state_dict[key] = state_dict[key].clamp(min=_LOG_ZERO)
+        super()._load_from_state_dict(state_dict, prefix, *others, **named)
+
+
+def _with_log_zero(parameter: Tensor) -> Tensor:
+    """The parameter, with -inf for `_LOG_ZERO` even where averaging has rounded it."""
+    return torch.where(parameter > _LOG_ZERO / 2, _widened(parameter), -math.inf)
 
 
 def _widened(values: Tensor) -> Tensor:
@@ -255,9 +271,13 @@ def _passed(logits: Tensor, grades: Tensor) -> Tensor:
     if grades.is_floating_point():
         raise TypeError("grades must be integers: positions from 0, or -1 for an ungraded item")
     cuts = logits.shape[1]
-    # Like PyTorch's own losses, this checks without making the host wait for an accelerator.
-    torch._assert_async((grades <= cuts).all(), f"grades must be positions from 0 to {cuts}")
-    return grades[:, None] > torch.arange(cuts, device=grades.device)
+    positions = torch.arange(cuts + 1, device=grades.device)
+    try:
+        # Indexing checks the range on the grades' device, so the host does not wait and vmap can batch it.
+        checked = positions[grades.long().clamp(min=0)]
+    except IndexError:
+        raise RuntimeError(f"grades must be positions from 0 to {cuts}") from None
+    return checked[:, None] > positions[:-1]
 
 
 def _binary_losses(logits: Tensor, passed: Tensor) -> Tensor:

@@ -148,3 +148,46 @@ def test_ungraded_items_are_skipped(head):
 def test_bad_grades_get_their_cause(head, grades, kind, message):
     with pytest.raises(kind, match=message):
         head.loss(head(FEATURES), grades)
+
+
+def test_gradients_by_item_can_be_batched(head):
+    def loss(parameters, features, grade):
+        return head.loss(torch.func.functional_call(head, parameters, features[None]), grade[None])
+
+    by_item, parameters = torch.func.vmap(torch.func.grad(loss), (None, 0, 0)), dict(head.named_parameters())
+    head.loss(head(FEATURES), GRADES).backward()
+    for name, gradients in by_item(parameters, FEATURES, GRADES).items():
+        assert_allclose(gradients.mean(0).detach(), parameters[name].grad, atol=1e-5)
+    with pytest.raises(RuntimeError, match="positions from 0 to 2"):
+        by_item(parameters, FEATURES, GRADES + 1)
+
+
+def test_the_losses_compile_to_one_graph(head):
+    logits = head(FEATURES).detach()
+    assert torch.compile(head.loss, fullgraph=True, backend="eager")(logits, GRADES) == head.loss(logits, GRADES)
+
+
+FAR_VOTES = torch.tensor([0.0, 500.0]), torch.zeros(2), torch.ones(2), torch.ones(2)
+FAR_LOSS = (2 * np.log(2) + 500) / 4
+
+
+@pytest.mark.parametrize("dtype", [torch.float16, torch.float32, torch.float64])
+@pytest.mark.parametrize("average", [None, torch.optim.swa_utils.get_ema_multi_avg_fn()], ids=["mean", "moving"])
+def test_a_vote_loss_without_lapses_or_ties_can_be_averaged(dtype, average):
+    loss = VoteLoss(lapse=0).to(dtype)
+    averaged = torch.optim.swa_utils.AveragedModel(loss, multi_avg_fn=average)
+    for _ in range(3):
+        averaged.update_parameters(loss)
+    assert averaged.module.lapse == averaged.module.tie_margin == 0
+    assert averaged(*FAR_VOTES).item() == pytest.approx(FAR_LOSS)
+
+
+def test_a_state_dict_with_infinite_parameters_loads():
+    saved = {"log_sharpness": 0.0, "logit_lapse": -np.inf, "log_tie_margin": -np.inf}
+    model = torch.nn.ModuleDict({"votes": VoteLoss()})
+    model.load_state_dict({f"votes.{name}": torch.tensor(value) for name, value in saved.items()})
+    loss = model["votes"](*FAR_VOTES)
+    loss.backward()
+    assert loss.item() == pytest.approx(FAR_LOSS)
+    assert all(parameter.isfinite() for parameter in model.parameters())
+    assert model["votes"].logit_lapse.grad == 0
