@@ -24,7 +24,7 @@ from ._classifier import OrdinalClassifier, threads
 from ._dataset import read_dataset
 from ._grades import Grades, Labels, Scale
 from ._pairs import Pairs
-from ._warnings import warn_of
+from ._warnings import warn, warn_of
 
 __all__ = ["Link", "Objective"]
 
@@ -41,7 +41,7 @@ class Objective:
     y : array-like of shape (n_items,)
         Each item's grade or interval. With `pairs`, any or all may be missing.
     sample_weight, pairs, ids
-        As in `OrdinalEstimator.fit`.
+        As in `OrdinalEstimator.fit`, but all raters are taken to be alike.
     sharpness : float, default=1
         How sharply votes follow the gap between two scores. A lower one gives the grades more say.
     lapse : float, optional
@@ -70,12 +70,18 @@ class Objective:
         data = read_dataset(np.zeros((len(y), 1)), y, grades, sample_weight, pairs=pairs, ids=ids)
         self.__setstate__({"_arguments": (data, sharpness, lapse), "_grades": data.grades, "_n_jobs": n_jobs})
         warn_of(self._objective.notices())
+        if data.pairs is not None and "rater" in map(_core.folded, data.pairs.names):
+            warn("an objective takes all raters to be alike, so the column rater is not used")
 
-    def __call__(self, first: Any, second: Any) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
-        """Each item's gradient and Hessian, given ``(scores, dataset)`` or ``(labels, scores)``."""
+    def __call__(
+        self, first: Any, second: Any, sample_weight: Any = None
+    ) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
+        """Each item's gradient and Hessian, given ``(scores, dataset)`` or ``(labels, scores, sample_weight)``.
+
+        The booster's weights, if it has any, must be the objective's own.
+        """
         native = hasattr(second, "get_weight")
-        if native and (weights := second.get_weight()) is not None and len(weights):
-            raise ValueError("the booster's weights would be ignored\nhint: give them to Objective as sample_weight")
+        self._ensure_own(second.get_weight() if native else sample_weight)
         slopes = self._objective.slopes(_scores(first if native else second), threads(self._n_jobs))
         return slopes[0::2].copy(), slopes[1::2].copy()
 
@@ -94,6 +100,15 @@ class Objective:
         """
         link = Link(decide=decide, n_jobs=self._n_jobs)
         return link._adopt(self._objective.link(_scores(scores), link._threads()), self._grades)
+
+    def _ensure_own(self, weights: Any) -> None:
+        if weights is None or not len(weights):
+            return
+        own = self._arguments[0].weights
+        own = np.ones(len(weights)) if own is None else own
+        # The boosters keep weights in single precision.
+        if len(own) != len(weights) or not np.allclose(weights, own, rtol=1e-6, atol=0):
+            raise ValueError("the booster's weights would be ignored\nhint: give them to Objective as sample_weight")
 
     # Both boosters copy and pickle their settings, and so the objective.
     def __getstate__(self) -> dict[str, Any]:

@@ -75,6 +75,39 @@ def test_an_objective_can_be_used_again_or_pickled():
     assert_array_equal(first(X), native_xgboost(pickle.loads(pickle.dumps(objective)))(X))
 
 
+# XGBoost's other methods place their bins by the weights.
+EXACT = EXTREME | {"tree_method": "exact"}
+
+WEIGHTED = {
+    "lightgbm.train": lambda own, weights: lightgbm.train(
+        {"objective": own, **LIGHT}, lightgbm.Dataset(X, weight=weights)
+    ).predict(X),
+    "LGBMRegressor": lambda own, weights: (
+        lightgbm.LGBMRegressor(objective=own, **LIGHT).fit(X, 0 * y, sample_weight=weights).booster_.predict(X)
+    ),
+    "xgboost.train": lambda own, weights: xgboost.train(
+        EXACT, xgboost.DMatrix(X, weight=weights), obj=own
+    ).inplace_predict(X),
+    "XGBRegressor": lambda own, weights: (
+        xgboost.XGBRegressor(objective=own, **EXACT).fit(X, 0 * y, sample_weight=weights).predict(X)
+    ),
+}
+
+
+@pytest.mark.parametrize("scores", WEIGHTED.values(), ids=WEIGHTED)
+def test_a_boosters_weights_count_once_or_are_refused(scores):
+    weights = np.linspace(0.1, 3, 400)
+    assert_array_equal(scores(Objective(y, weights), weights), scores(Objective(y, weights), None))
+    for objective in (Objective(y), Objective(y, weights[::-1])):
+        with pytest.raises(ValueError, match="give them to Objective as sample_weight"):
+            scores(objective, weights)
+
+
+def test_raters_are_named_as_unused():
+    with pytest.warns(UserWarning, match="the column rater is not used"):
+        Objective(y, pairs=Pairs(*VOTES, rater=np.arange(2000) % 3))
+
+
 def test_a_link_of_held_out_scores_is_a_linear_model_of_them():
     link = pickle.loads(pickle.dumps(Link(grades=LABELS).fit(SCORES, as_text(y))))
     linear = OrdinalLinear(grades=LABELS).fit(SCORES[:, None], as_text(y))
