@@ -8,11 +8,13 @@ positions, so a fold that lacks a grade changes nothing. A metric that is undefi
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.exceptions import UndefinedMetricWarning
+from sklearn.metrics import make_scorer
 from sklearn.pipeline import Pipeline
 
 from . import _core
@@ -112,7 +114,8 @@ def scorer(name: str, grades: Labels | None = None) -> "_Scorer":
     """A metric as scikit-learn's ``scoring=``. Higher is better, so errors are negated.
 
     It takes the order from the fitted estimator, also inside a pipeline or a search, and skips
-    ungraded rows. Only another library's estimator needs `grades`.
+    ungraded rows. Only another library's estimator needs `grades`. Under metadata routing it takes
+    ``sample_weight`` as scikit-learn's scorers do, and has their ``set_score_request``.
 
     >>> from ordinalis import OrdinalNeighbors
     >>> model = OrdinalNeighbors(1, grades=["low", "mid", "high"]).fit([[1], [2], [3]], ["low", "mid", "high"])
@@ -140,6 +143,20 @@ class _Scorer:
                 scale = seen
         value = _measure(self.name, y, predicted, scale, sample_weight)
         return value if higher_is_better else 0.0 - value
+
+    def set_score_request(self, *, sample_weight: bool | str | None) -> "_Scorer":
+        """Whether metadata routing is to pass weights, or the name under which they come."""
+        self._requester.set_score_request(sample_weight=sample_weight)
+        return self
+
+    def get_metadata_routing(self) -> Any:
+        """What metadata routing is to pass."""
+        return self._requester.get_metadata_routing()
+
+    @cached_property
+    def _requester(self) -> Any:
+        """Scikit-learn's own scorer keeps the requests, since their defaults depend on its version."""
+        return make_scorer(globals()[self.name])
 
     def _accept_sample_weight(self) -> bool:
         """Asked by scikit-learn's searches."""

@@ -9,7 +9,9 @@ from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.base import clone
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.ensemble import BaggingClassifier, StackingClassifier, VotingClassifier
+from sklearn.exceptions import UnsetMetadataPassedError
 from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import make_scorer
 from sklearn.model_selection import GridSearchCV, KFold, cross_val_predict, cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -108,6 +110,25 @@ def test_pairs_pass_through_a_pipeline_and_a_search(routing):
 def test_pairs_by_position_do_not_survive_a_split():
     with pytest.raises(ValueError, match="no item"):
         cross_val_predict(OrdinalLinear(), X, hide(y, 120), cv=FOLDS, params={"pairs": Pairs(*generated_votes(y))})
+
+
+@pytest.mark.parametrize("asked", [True, False, "importance", "nothing"])
+@pytest.mark.parametrize("several", [False, True])
+def test_scorers_take_routed_weights_as_scikit_learns_do(asked, several):
+    weights = np.linspace(0.1, 3, 150)
+    given = {"sample_weight": weights} | ({"importance": weights[::-1]} if asked == "importance" else {})
+
+    def scores(scorer):
+        scorer = scorer if asked == "nothing" else scorer.set_score_request(sample_weight=asked)
+        model = OrdinalLinear().set_fit_request(sample_weight=True)
+        search = GridSearchCV(model, {"penalty": [1]}, scoring={"score": scorer} if several else scorer, cv=FOLDS)
+        try:
+            return clone(search.set_params(refit=False)).fit(X, y, **given).cv_results_["mean_test_score"].tolist()
+        except UnsetMetadataPassedError:
+            return "refused"
+
+    with sklearn.config_context(enable_metadata_routing=True):
+        assert scores(metrics.scorer("mae")) == scores(make_scorer(metrics.mae, greater_is_better=False))
 
 
 def test_scorers_count_half_stars_as_steps():
