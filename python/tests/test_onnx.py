@@ -1,6 +1,6 @@
 """Exported graphs in onnxruntime, against our own predictions."""
 
-import json
+from pathlib import Path
 
 import numpy as np
 import onnxruntime
@@ -8,9 +8,15 @@ import pandas as pd
 import pytest
 from conftest import LABELS, as_text, generated, generated_votes
 from numpy.testing import assert_allclose
+from test_docs import examples
 
 from ordinalis import OrdinalAuto, OrdinalBoost, OrdinalLinear, Pairs
 from ordinalis.onnx import to_onnx
+
+# The page's own recipe for the inputs is what is under test.
+RECIPE = {}
+PAGE = Path(__file__).resolve().parents[2] / "docs" / "onnx.md"
+exec(next(code for _, code in examples(PAGE) if "def inputs_of" in code), RECIPE)
 
 
 def table(rows, seed, kinds):
@@ -27,14 +33,7 @@ def table(rows, seed, kinds):
 
 def run(model, frame):
     session = onnxruntime.InferenceSession(to_onnx(model).SerializeToString())
-    columns = {name: frame[json.loads(listed)] for name, listed in session.get_modelmeta().custom_metadata_map.items()}
-    return session.run(
-        None,
-        {
-            name: cells.to_numpy(float) if name == "numbers" else cells.fillna("").to_numpy(object)
-            for name, cells in columns.items()
-        },
-    )
+    return session.run(None, RECIPE["inputs_of"](session, frame))
 
 
 @pytest.mark.parametrize(
@@ -56,6 +55,36 @@ def test_the_graph_predicts_as_the_model_does(model):
     assert_allclose(score, expected.score, atol=1e-4)
     assert_allclose(probabilities, expected.filter(like="p_"), atol=1e-5)
     assert grade.tolist() == expected.grade.tolist()
+
+
+TIMES = pd.to_datetime(["2024-01-01 00:00", "2024-03-01 12:30", "2025-01-01 06:00", None])
+
+COLUMNS = {
+    "integers": pd.Series([1, 2, 30, 30]),
+    "floats": pd.Series([-0.0, 2.0, 1e-7, None]),
+    "large floats": pd.Series([1e16, 2e16, 2.5e17, None]),
+    "single floats": pd.Series([0.1, 0.2, 3, None], dtype="float32"),
+    "nullable integers": pd.Series([1, 2, 3, None], dtype="Int64"),
+    "booleans": pd.Series([False, True, True, False]),
+    "nullable booleans": pd.Series([False, True, True, None], dtype="boolean"),
+    "Categorical of floats": pd.Series([1.0, 2.0, 2.5, None], dtype="category"),
+    "Categorical of booleans": pd.Series([False, True, True, None], dtype="category"),
+    "times": pd.Series(TIMES),
+    "times in a zone": pd.Series(TIMES.tz_localize("Asia/Tokyo")),
+    "dates": pd.Series(TIMES.date),
+    "durations": pd.Series(TIMES - TIMES[0]),
+}
+
+
+@pytest.mark.parametrize("kind", COLUMNS)
+@pytest.mark.parametrize("categorical", [None, ["k"]])
+@pytest.mark.parametrize("model", [OrdinalLinear(penalty=1), OrdinalBoost(n_estimators=10)], ids=repr)
+def test_the_recipe_holds_for_every_type_of_column(kind, categorical, model):
+    X, y = generated()
+    cells = COLUMNS[kind].take(np.where(np.arange(150) % 10, y, 3)).reset_index(drop=True)
+    frame = pd.DataFrame({"k": cells, "x": X[:, 2]})
+    model.set_params(categorical=categorical).fit(frame, y)
+    assert_allclose(run(model, frame)[0], model.predict_score(frame), atol=1e-4)
 
 
 def test_numeric_grades_and_scores_alone():

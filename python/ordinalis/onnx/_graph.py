@@ -1,6 +1,7 @@
 """A graph under construction, and its inputs."""
 
 import json
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,8 @@ TYPES = {float: TensorProto.DOUBLE, np.float32: TensorProto.FLOAT, int: TensorPr
 
 # The input that holds each kind of feature, and its type.
 _INPUTS = {"number": ("numbers", float), "category": ("categories", str)}
+
+_BOOLEANS = {"0": False, "1": True, "false": False, "true": True}
 
 
 class Graph:
@@ -46,7 +49,8 @@ class Graph:
         if kind == "number":
             return cells
         levels = self.features[feature].get("levels", [""])
-        codes = {"keys_strings": levels, "values_int64s": range(len(levels)), "default_int64": len(levels)}
+        spelled = _spellings(levels)
+        codes = {"keys_strings": list(spelled), "values_int64s": list(spelled.values()), "default_int64": len(levels)}
         return self.op("LabelEncoder", cells, domain="ai.onnx.ml", **codes)
 
     def zeros(self) -> str:
@@ -76,3 +80,18 @@ class Graph:
     def _constant(self, value: Any) -> str:
         self._constants.append(numpy_helper.from_array(np.asarray(value), f"c{len(self._constants)}"))
         return str(self._constants[-1].name)
+
+
+def _spellings(levels: list[str]) -> dict[str, int]:
+    """Each level's code, also under the text that its number or boolean becomes on the way to a graph."""
+    codes = {}
+    is_boolean = all(level.lower() in _BOOLEANS for level in levels)
+    for code, level in enumerate(levels):
+        if is_boolean:
+            word = str(_BOOLEANS[level.lower()])
+            codes |= dict.fromkeys([word, word.lower(), word.upper()], code)
+        with suppress(ValueError):
+            if np.isfinite(number := float(level) + 0.0):
+                codes |= dict.fromkeys([str(number), np.format_float_positional(number, trim="-")], code)
+                codes |= {"-0.0": code} if number == 0 else {}
+    return codes | {level: code for code, level in enumerate(levels)}
