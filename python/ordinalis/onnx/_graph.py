@@ -84,7 +84,7 @@ class Graph:
 
 def _spellings(levels: list[str]) -> dict[str, int]:
     """Each level's code, also under the text that its number or boolean becomes on the way to a graph."""
-    codes = {}
+    codes: dict[str, int] = {}
     is_boolean = all(level.lower() in _BOOLEANS for level in levels)
     for code, level in enumerate(levels):
         if is_boolean:
