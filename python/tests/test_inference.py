@@ -189,6 +189,55 @@ def test_polynomials_and_splines_span_what_they_should():
     assert likelihoods[4] == pytest.approx(shares @ np.log(shares / len(y)))
 
 
+def doses():
+    X, y = generated()
+    return X.assign(dose=np.array([0, 2.5, 10])[np.arange(400) % 3], flag=X["b c"] > 3), y
+
+
+@pytest.mark.parametrize(
+    ("formula", "columns"),
+    [
+        ("factor(dose) + dose:a", lambda X: [X.dose == 2.5, X.dose == 10, X.dose * X.a]),
+        ("C(dose, ref=10) + a:log1p(dose)", lambda X: [X.dose == 0, X.dose == 2.5, X.a * np.log1p(X.dose)]),
+        ("dose + a + a:C(dose)", lambda X: [X.dose, X.a, X.a * (X.dose == 2.5), X.a * (X.dose == 10)]),
+        ("C(dose) + . - dose - kind - flag - b c", lambda X: [X.dose == 2.5, X.dose == 10, X.a]),
+        ("C(kind, ref=q) + kind:a", lambda X: [X.kind == "p", X.kind == "r", *(X.a * (X.kind == k) for k in "qpr")]),
+        ("a:flag", lambda X: [X.a * X.flag]),
+        ("a:C(flag)", lambda X: [X.a * ~X.flag, X.a * X.flag]),
+    ],
+)
+def test_a_factor_converts_only_its_own_mention(formula, columns, tmp_path):
+    X, y = doses()
+    model, by_hand = OrdinalLinear(formula=formula).fit(X, y), np.column_stack(columns(X)).astype(float)
+    plain = OrdinalLinear().fit(by_hand, y)
+    assert_allclose(figures(model), figures(plain), atol=1e-7)
+    model.save(tmp_path / "model.json")
+    assert_allclose(ordinalis.load(tmp_path / "model.json").predict_proba(X), plain.predict_proba(by_hand), atol=1e-8)
+
+
+def test_a_column_that_is_read_both_ways_is_known_only_at_its_levels():
+    X, y = doses()
+    model = OrdinalLinear(formula="factor(dose) + dose:a").fit(X, y)
+    assert model.terms_.tolist() == ["factor(dose)=2.5", "factor(dose)=10", "dose:a"]
+    effects = model.summary().to_dict()["marginal_effects"]
+    assert {row["name"] for row in effects if row["estimate"] is not None} == {"a"}
+    with pytest.raises(ValueError, match=r"row 0: factor\(dose\) has no level 1"):
+        model.predict(X.assign(dose=X.dose + 1))
+
+
+def test_a_setting_names_a_factor_by_its_column():
+    X, y = doses()
+    terms = [OrdinalLinear(formula="C(dose) + a", non_parallel=[name]).fit(X, y).terms_ for name in ("dose", "C(dose)")]
+    assert terms[0].tolist() == terms[1].tolist()
+    assert len(terms[0]) == 1 + 2 * 3
+
+
+def test_the_dot_leaves_out_an_offsets_column_unless_it_is_named():
+    X, y = generated()
+    for formula, terms in (("y ~ . + offset(a)", ["b c"]), ("y ~ . + a + offset(a)", ["b c", "a"])):
+        assert OrdinalLinear(formula=formula).fit(X[["a", "b c"]], y).terms_.tolist() == terms
+
+
 def test_an_offset_is_a_coefficient_held_at_one():
     X, y = generated()
     free = OrdinalLinear(formula="a + kind").fit(X, y)

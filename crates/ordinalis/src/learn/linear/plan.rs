@@ -7,6 +7,7 @@ use super::LinearSettings;
 use super::formula::{Expansion, Formula, Product};
 use crate::base::{Error, Result, quoted};
 use crate::data::Table;
+use crate::features::FeatureKind;
 use crate::solve::Task;
 
 /// The columns of a table that a linear model reads.
@@ -49,13 +50,19 @@ pub(super) struct Planned {
 }
 
 impl LinearSettings {
-    /// The columns that hold categories by these settings, whatever they look like: those of `C()`,
-    /// the groups and the clusters.
+    /// The columns that hold categories by these settings, whatever they look like: those that the
+    /// formula reads only through `C()`, the groups and the clusters.
     pub(crate) fn category_columns(&self) -> Vec<String> {
         let texts = self.formula.iter().chain(&self.non_parallel).chain(&self.dispersion);
         let formulas = texts.filter_map(|text| Formula::parse(text, &[]).ok());
+        let main = self
+            .formula
+            .as_ref()
+            .and_then(|text| Formula::parse(text, &[]).ok())
+            .unwrap_or_default();
         let declared = formulas.flat_map(|formula| {
-            formula.categories().map(str::to_owned).chain(formula.group.clone()).collect::<Vec<_>>()
+            let converted = formula.categories().filter(|name| !main.reads_as_given(name));
+            converted.map(str::to_owned).chain(formula.group.clone()).collect::<Vec<_>>()
         });
         declared.chain(self.group.clone()).chain(self.cluster.clone()).collect()
     }
@@ -68,7 +75,8 @@ impl LinearSettings {
     /// The columns of a table that these settings read; `None` if that is simply all of them.
     pub(crate) fn columns(&self, table: &Table) -> Result<Option<Columns>> {
         let columns: Vec<&str> = table.columns().iter().map(|column| column.name()).collect();
-        let Some(NamedTerms { formula, dispersion, .. }) = NamedTerms::new(self, &columns)? else {
+        let Some(NamedTerms { formula, dispersion, .. }) = NamedTerms::new(self, &columns, &[])?
+        else {
             return Ok(None);
         };
         let known: HashSet<&str> = columns.iter().copied().collect();
@@ -98,7 +106,11 @@ impl LinearSettings {
 
 impl NamedTerms {
     /// `None` if the settings name no column, so that every one is a term as it is.
-    fn new(settings: &LinearSettings, columns: &[&str]) -> Result<Option<Self>> {
+    fn new(
+        settings: &LinearSettings,
+        columns: &[&str],
+        categories: &[&str],
+    ) -> Result<Option<Self>> {
         if !settings.names_columns() {
             return Ok(None);
         }
@@ -119,7 +131,8 @@ impl NamedTerms {
         let mut formula = match formula {
             Some(text) => Formula::parse(text, &rest)?,
             None => Formula::of_columns(&rest),
-        };
+        }
+        .with_categories(categories);
         formula.group = formula.group.or(group.clone());
         let mut terms_of = |texts: &[String]| -> Result<Vec<Product>> {
             let (mut terms, mut seen) = (Vec::new(), HashSet::new());
@@ -139,8 +152,11 @@ impl NamedTerms {
 impl TermPlan {
     pub(super) fn new(settings: &LinearSettings, task: &Task) -> Result<Self> {
         let columns: Vec<&str> = task.schema.fields.iter().map(|field| &*field.name).collect();
+        let categories =
+            task.schema.fields.iter().filter(|field| field.kind == FeatureKind::Category);
+        let categories: Vec<&str> = categories.map(|field| &*field.name).collect();
         let Some(NamedTerms { formula, non_parallel, dispersion }) =
-            NamedTerms::new(settings, &columns)?
+            NamedTerms::new(settings, &columns, &categories)?
         else {
             return Ok(Self::of_columns(&columns));
         };

@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::spline;
+
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub(super) enum Basis {
@@ -9,10 +11,14 @@ pub(super) enum Basis {
     Number,
     /// An indicator for each level, with the reference moved to the front.
     Category { levels: usize, reference: u32 },
+    /// An indicator for each value of a column that also counts as numbers, the reference first.
+    Factor { values: Vec<f64> },
     /// Polynomials of rising degree that are orthonormal over the training rows, as in R. They follow
     /// `p[k+1] = ((x - centres[k]) p[k] - norms[k] p[k-1]) / norms[k+1]` from `p[0] = 1 / norms[0]`.
     Polynomial { centres: Vec<f64>, norms: Vec<f64> },
-    /// A cubic spline that is straight beyond its outer knots, in truncated powers.
+    /// A cubic spline that is straight beyond its outer knots, with each column's B-spline coefficients.
+    NaturalSpline { knots: Vec<f64>, coefficients: Vec<Vec<f64>> },
+    /// The same curves in truncated powers. Only saved models have it.
     Spline { knots: Vec<f64> },
 }
 
@@ -61,14 +67,19 @@ impl Basis {
         let mut knots = vec![points[0].0];
         knots.extend(inner.chain([points[points.len() - 1].0]));
         knots.dedup();
-        Self::Spline { knots }
+        // The coefficients have no unit, and on the unit interval no derivative overflows.
+        let share = |knot: &f64| (knot - knots[0]) / (knots[knots.len() - 1] - knots[0]);
+        let coefficients = spline::natural_coefficients(&Vec::from_iter(knots.iter().map(share)));
+        Self::NaturalSpline { knots, coefficients }
     }
 
     pub(super) fn width(&self) -> usize {
         match self {
             Self::Number => 1,
             Self::Category { levels, .. } => *levels,
+            Self::Factor { values } => values.len(),
             Self::Polynomial { centres, .. } => centres.len(),
+            Self::NaturalSpline { coefficients, .. } => coefficients.len(),
             Self::Spline { knots } => knots.len().saturating_sub(1),
         }
     }
@@ -78,12 +89,15 @@ impl Basis {
         match self {
             _ if x.is_nan() => x,
             Self::Number => x,
-            Self::Category { .. } => f64::from(x == column as f64),
+            Self::Category { .. } | Self::Factor { .. } => f64::from(x == column as f64),
             Self::Polynomial { centres, norms } => {
                 let step = |(before, now): (f64, f64), k: usize| {
                     (now, ((x - centres[k]) * now - norms[k] * before) / norms[k + 1])
                 };
                 (0..=column).fold((0.0, 1.0 / norms[0]), step).1
+            }
+            Self::NaturalSpline { knots, coefficients } => {
+                spline::value(knots, &coefficients[column], x)
             }
             Self::Spline { knots } => {
                 let last = knots.len() - 1;
@@ -104,6 +118,7 @@ impl Basis {
         match self {
             Self::Polynomial { centres, norms } => norms.len() == centres.len() + 1,
             Self::Category { levels, reference } => (*reference as usize) < (*levels).max(1),
+            Self::NaturalSpline { knots, .. } => knots.len() > 1,
             _ => true,
         }
     }

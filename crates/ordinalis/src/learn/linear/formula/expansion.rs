@@ -10,7 +10,7 @@ use super::basis::Basis;
 use super::expression::Expression;
 use super::{Formula, Product, Reading, Variable};
 use crate::base::{Error, Result, ensure_intact, listed, quoted};
-use crate::data::{MISSING, Numbers};
+use crate::data::{MISSING, Numbers, number_label};
 use crate::features::{Feature, FeatureKind, Features, Field, Schema};
 
 const MAX_COLUMNS: usize = 10_000;
@@ -93,10 +93,10 @@ impl Expansion {
     /// Adds the product of some sources, each with whether a category leaves out its reference.
     fn add_term(&mut self, factors: &[(usize, bool)], schema: &Schema) -> Result<()> {
         if let [(index, _)] = *factors
-            && let source @ Source { basis: Basis::Number | Basis::Category { .. }, .. } =
-                &self.sources[index]
+            && let Basis::Number | Basis::Category { .. } | Basis::Factor { .. } =
+                self.sources[index].basis
         {
-            self.schema.fields.push(source.field(schema));
+            self.schema.fields.push(self.sources[index].field(schema));
             self.columns.push(Derived::Whole(index));
             return Ok(());
         }
@@ -110,7 +110,9 @@ impl Expansion {
             }
             let name = |column: usize| match source.basis {
                 Basis::Number => field.name.clone(),
-                Basis::Category { .. } => format!("{}={}", field.name, field.levels[column]),
+                Basis::Category { .. } | Basis::Factor { .. } => {
+                    format!("{}={}", field.name, field.levels[column])
+                }
                 _ => format!("{}[{}]", field.name, column + 1),
             };
             let extended = columns.flat_map(|column| {
@@ -172,6 +174,7 @@ impl Expansion {
         let reads = |source: &Source| {
             let field = |&feature: &usize| schema.fields.get(feature);
             source.basis.is_intact()
+                && (source.expression.is_column() || !matches!(source.basis, Basis::Factor { .. }))
                 && source.features.len() == source.expression.columns.len()
                 && (!source.expression.is_column() || source.features.len() == 1)
                 && source.features.iter().map(field).all(|field| {
@@ -185,10 +188,11 @@ impl Expansion {
         };
         ensure_intact(self.sources.iter().all(reads), "its formula does not fit its features")?;
         let is_made = |(column, field): (&Derived, &Field)| match column {
-            Derived::Whole(source) => self
-                .sources
-                .get(*source)
-                .is_some_and(|source| source.field(schema).kind == field.kind),
+            Derived::Whole(source) => {
+                self.sources.get(*source).map(|source| source.field(schema)).is_some_and(|made| {
+                    (made.kind, made.levels.len()) == (field.kind, field.levels.len())
+                })
+            }
             Derived::Product(parts) => {
                 field.kind == FeatureKind::Number
                     && parts.iter().all(|&(source, column)| {
@@ -222,6 +226,17 @@ impl Source {
                 _ => return Err(not_numbers(field, &source.label)),
             };
             source.basis = Basis::Category { levels: field.levels.len(), reference };
+        } else if let Reading::Category { reference } = reading {
+            let column = &features.columns[source.features[0]];
+            let cells = (0..features.rows).map(|row| cell(column, row));
+            let mut values: Vec<f64> = cells.filter(|x| !x.is_nan()).collect();
+            values.sort_by(f64::total_cmp);
+            values.dedup();
+            if let Some(level) = reference {
+                let code = code_of(&level, &factor_field(&source.label, &values))?;
+                values[..=code as usize].rotate_right(1);
+            }
+            source.basis = Basis::Factor { values };
         } else if let Reading::Polynomial { degree: width } | Reading::Spline { columns: width } =
             reading
         {
@@ -255,6 +270,7 @@ impl Source {
                 }
                 field
             }
+            (Basis::Factor { values }, _) => factor_field(&self.label, values),
             _ => Field::number(self.label.clone()),
         }
     }
@@ -262,6 +278,9 @@ impl Source {
     fn read<'f>(&self, features: &'f Features) -> Result<Feature<'f>> {
         if self.expression.is_column() {
             match (&features.columns[self.features[0]], &self.basis) {
+                (Feature::Number(numbers), Basis::Factor { values }) => {
+                    return self.codes(numbers, values);
+                }
                 (Feature::Number(numbers), _) => return Ok(Feature::Number(numbers.borrowed())),
                 (Feature::Category { codes, levels }, &Basis::Category { reference, .. }) => {
                     let moved = |&code: &u32| {
@@ -290,6 +309,21 @@ impl Source {
         Ok(Feature::Number(Numbers::new(values)))
     }
 
+    /// Another value is refused: as a missing category it would still count in the numeric terms.
+    fn codes(&self, numbers: &Numbers, values: &[f64]) -> Result<Feature<'static>> {
+        let bits = |value: f64| (value + 0.0).to_bits();
+        let known: HashMap<u64, u32> = values.iter().copied().map(bits).zip(0..).collect();
+        let code = |(row, value): (usize, f64)| match known.get(&bits(value)) {
+            Some(&code) => Ok(code),
+            None if value.is_nan() => Ok(MISSING),
+            None => Err(Error::data(format!("{} has no level {value}", self.label))
+                .at_row(row)
+                .with_hint("use a value that the fit saw, or leave the cell empty")),
+        };
+        let codes = numbers.iter().enumerate().map(code).collect::<Result<_>>()?;
+        Ok(Feature::Category { codes, levels: values.len() })
+    }
+
     fn undefined(&self, cells: &[f64]) -> Error {
         let named = self.expression.columns.iter().zip(cells).take(3);
         let named: Vec<_> =
@@ -306,6 +340,11 @@ fn cell(feature: &Feature, row: usize) -> f64 {
         Feature::Category { codes, .. } if codes[row] != MISSING => codes[row].into(),
         _ => f64::NAN,
     }
+}
+
+fn factor_field(label: &str, values: &[f64]) -> Field {
+    let levels = values.iter().copied().map(number_label).collect();
+    Field { kind: FeatureKind::Category, levels, ..Field::number(label.to_owned()) }
 }
 
 fn code_of(level: &str, field: &Field) -> Result<u32> {

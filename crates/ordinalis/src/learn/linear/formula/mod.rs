@@ -4,11 +4,12 @@ mod basis;
 mod expansion;
 mod expression;
 mod parse;
+mod spline;
 #[cfg(test)]
 mod tests;
 mod tokens;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 pub(super) use expansion::Expansion;
 use expression::Expression;
@@ -30,6 +31,8 @@ pub(super) struct Formula {
     pub(super) group: Option<String>,
     variables: Vec<Variable>,
     known: HashMap<String, usize>,
+    /// The columns that are known to hold categories.
+    category_columns: HashSet<String>,
 }
 
 /// One factor of a term.
@@ -68,18 +71,22 @@ impl Formula {
         formula
     }
 
+    /// The formula for a table in which these columns hold categories.
+    pub(super) fn with_categories(mut self, columns: &[&str]) -> Self {
+        self.category_columns = columns.iter().map(|&name| name.to_owned()).collect();
+        self.terms = self.merged(self.terms.clone());
+        self
+    }
+
     /// The terms that a setting names: a column, the label of a term, or a piece of a formula.
     pub(super) fn terms_named(&mut self, text: &str, columns: &[&str]) -> Result<Vec<Product>> {
-        if columns.contains(&text) {
-            return Ok(vec![vec![self.column(text)]]);
-        }
-        if text == "." {
-            return Ok(self.terms.clone());
-        }
-        match self.terms.iter().find(|term| self.label(term) == text) {
-            Some(term) => Ok(vec![term.clone()]),
-            None => parse::terms(text, self),
-        }
+        let terms = match self.terms.iter().find(|term| self.label(term) == text) {
+            _ if columns.contains(&text) => vec![vec![self.column(text)]],
+            _ if text == "." => self.terms.clone(),
+            Some(term) => vec![term.clone()],
+            None => parse::terms(text, self)?,
+        };
+        Ok(self.merged(terms))
     }
 
     /// `age` or `age:country`.
@@ -98,10 +105,21 @@ impl Formula {
         self.variables.iter().flat_map(|variable| &variable.expression.columns).map(String::as_str)
     }
 
-    /// The columns that `C()` declares to be categories.
+    /// The columns that `C()` reads as categories.
     pub(super) fn categories(&self) -> impl Iterator<Item = &str> {
-        let declared = |variable: &&Variable| matches!(variable.reading, Reading::Category { .. });
-        self.variables.iter().filter(declared).map(|variable| &*variable.label)
+        self.used()
+            .filter(|variable| variable.is_category())
+            .map(|variable| &*variable.expression.columns[0])
+    }
+
+    /// Whether the column also counts outside `C()`, so that its numbers must stay numbers.
+    pub(super) fn reads_as_given(&self, column: &str) -> bool {
+        let plain = self.used().filter(|variable| !variable.is_category());
+        plain.flat_map(|variable| &variable.expression.columns).any(|name| name == column)
+    }
+
+    fn used(&self) -> impl Iterator<Item = &Variable> {
+        self.terms.iter().flatten().chain(&self.offsets).map(|&index| &self.variables[index])
     }
 
     fn column(&mut self, name: &str) -> usize {
@@ -109,22 +127,54 @@ impl Formula {
         self.add(Variable { label: name.to_owned(), expression, reading: Reading::Plain })
     }
 
-    /// The index of a variable, which is added if it is new. `x` and `C(x)` are one variable.
+    /// The index of a variable, which is added if it is new. The last reference given to `C(x)` holds.
     fn add(&mut self, variable: Variable) -> usize {
-        let key = match variable.reading {
-            Reading::Plain | Reading::Category { .. } => format!("{:?}", variable.expression),
-            _ => format!("{:?} {:?}", variable.expression, variable.reading),
-        };
+        let key = key(&variable.expression, &variable.reading);
         let index = *self.known.entry(key).or_insert(self.variables.len());
-        match self.variables.get_mut(index) {
-            None => self.variables.push(variable),
-            Some(known) => match (&known.reading, &variable.reading) {
-                (Reading::Plain, _) | (_, Reading::Category { reference: Some(_) }) => {
-                    known.reading = variable.reading;
-                }
-                _ => {}
-            },
+        if index == self.variables.len() {
+            self.variables.push(variable);
+        } else if let Reading::Category { reference: Some(_) } = variable.reading {
+            self.variables[index].reading = variable.reading;
         }
         index
+    }
+
+    /// The terms, with `x` and `C(x)` as one variable wherever `x` holds categories.
+    fn merged(&mut self, mut terms: Vec<Product>) -> Vec<Product> {
+        let mut replaced = HashMap::new();
+        for declared in 0..self.variables.len() {
+            let Variable { expression, reading, .. } = self.variables[declared].clone();
+            if self.variables[declared].is_category()
+                && self.category_columns.contains(&expression.columns[0])
+            {
+                let label = expression.columns[0].clone();
+                let plain = self.column(&label);
+                let first = plain.min(declared);
+                replaced.extend([(plain, first), (declared, first)]);
+                self.variables[first] = Variable { label, expression, reading };
+            }
+        }
+        let mut seen = HashSet::new();
+        terms.retain_mut(|term| {
+            term.iter_mut().for_each(|index| *index = *replaced.get(index).unwrap_or(index));
+            term.sort_unstable();
+            term.dedup();
+            seen.insert(term.clone())
+        });
+        terms
+    }
+}
+
+impl Variable {
+    fn is_category(&self) -> bool {
+        matches!(self.reading, Reading::Category { .. })
+    }
+}
+
+/// What tells variables apart, which a reference level does not.
+fn key(expression: &Expression, reading: &Reading) -> String {
+    match reading {
+        Reading::Category { .. } => format!("{expression:?} category"),
+        _ => format!("{expression:?} {reading:?}"),
     }
 }

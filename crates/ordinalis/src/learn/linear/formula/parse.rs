@@ -187,8 +187,7 @@ impl<'a> Parser<'a> {
             }
             _ => return Err(self.tokens.fault("expected a term")),
         };
-        let bare = matches!(reading, Reading::Plain | Reading::Category { .. });
-        let label = match bare && expression.is_column() {
+        let label = match reading == Reading::Plain && expression.is_column() {
             true => expression.columns[0].clone(),
             false => self.tokens.since(start).to_owned(),
         };
