@@ -3,6 +3,7 @@ import pickle
 import signal
 from itertools import pairwise
 
+import dask
 import dask.array as da
 import dask.dataframe as dd
 import numpy as np
@@ -188,6 +189,47 @@ def test_parquet_files_keep_their_rows_together_and_their_order_of_grades(client
     local = OrdinalLinear().fit(frame[FEATURES], frame["y"])
     error = ordinalis.dask.metric("mae", parts["y"], ordinalis.dask.predict(remote, parts[FEATURES]))
     assert error.compute() == pytest.approx(metrics.mae(frame["y"], local.predict(frame)))
+
+
+SHUFFLES = {
+    "set_index": lambda parts: parts.set_index("key"),
+    "sort_values": lambda parts: parts.sort_values("key"),
+    "shuffle": lambda parts: parts.shuffle("key", ignore_index=True),
+    "merge": lambda parts: parts.merge(dd.from_pandas(pd.DataFrame({"key": range(50)}), 4), on="key", broadcast=False),
+}
+
+
+def keyed_items():
+    return items().dropna().assign(key=lambda frame: frame.index * 7 % 50, id=lambda frame: frame.index)
+
+
+@pytest.mark.parametrize("shuffle", SHUFFLES.values(), ids=SHUFFLES)
+@pytest.mark.parametrize("method", ["disk", "p2p"])
+def test_rows_stay_together_after_a_shuffle(client, shuffle, method):
+    frame = keyed_items()
+    left, right, won, lost = generated_votes(frame["y"].to_numpy())
+    pairs = Pairs(frame.index[left], frame.index[right], won, lost) if shuffle is SHUFFLES["set_index"] else None
+    local = OrdinalLinear(penalty=1).fit(frame[FEATURES], frame["y"], frame["weight"], pairs=pairs, ids=frame["id"])
+    with dask.config.set({"dataframe.shuffle.method": method}):
+        parts = shuffle(dd.from_pandas(frame, 4))
+        remote = ordinalis.dask.fit(
+            clone(local), parts[FEATURES], parts["y"], parts["weight"], pairs=pairs, ids=parts["id"]
+        )
+        predicted = ordinalis.dask.predict(local, parts[FEATURES])
+        error = ordinalis.dask.metric("mae", parts["y"], predicted, sample_weight=parts["weight"]).compute()
+    np.testing.assert_allclose(remote.coef_, local.coef_, atol=1e-6)
+    assert error == pytest.approx(metrics.mae(frame["y"], local.predict(frame), sample_weight=frame["weight"]))
+
+
+@pytest.mark.parametrize("method", ["disk", "p2p"])
+def test_arrays_must_come_from_one_shuffle(client, method):
+    frame = keyed_items()[["a", "y", "key"]]
+    parts = dd.from_pandas(frame, 4).set_index("key", shuffle_method=method)
+    with pytest.raises(ValueError, match="separate shuffles"):
+        ordinalis.dask.fit(OrdinalLinear(), parts[["a"]].to_dask_array(), parts["y"].to_dask_array())
+    both = parts.to_dask_array()
+    remote = ordinalis.dask.fit(OrdinalLinear(), both[:, :1], both[:, 1])
+    np.testing.assert_allclose(remote.coef_, OrdinalLinear().fit(frame[["a"]], frame["y"]).coef_, rtol=1e-6)
 
 
 @pytest.mark.parametrize(

@@ -17,14 +17,19 @@ Lazy: TypeAlias = Any
 # So many results meet in one task, or at the driver.
 _FAN_IN = 16
 
+# Dask's names for the tasks that give a partition's rows in the order in which they happened to arrive.
+_UNORDERED_SHUFFLES = ("diskshuffle-", "p2pshuffle-", "hashjoinp2p-")
+
 
 def blocks(collection: Any, name: str) -> list[Lazy]:
     """The partitions of a frame or a series, or the chunks of an array's rows."""
+    # Any optimisation would give X and y a shuffle each, and so each its own order of rows.
     if isinstance(collection, dd.DataFrame | dd.Series):
         # Dask's full optimisation joins files by the size of the columns read, so X and y would part ways.
-        return list(collection.simplify().to_delayed(optimize_graph=False))
+        frame = collection if _shuffles(collection) else collection.simplify()
+        return list(frame.to_delayed(optimize_graph=False))
     if isinstance(collection, da.Array) and collection.ndim:
-        return list(whole_rows(collection).to_delayed().ravel())
+        return list(whole_rows(collection).to_delayed(optimize_graph=not _shuffles(collection)).ravel())
     raise TypeError(
         f"{name} must be a Dask array or data frame, not {type(collection).__name__}\n"
         "hint: what fits in one machine's memory needs no cluster"
@@ -51,6 +56,12 @@ def blocks_beside(leader: Any, collection: Any, name: str) -> list[Lazy]:
         raise ValueError(
             f"{name} has {len(found)} partitions for the {count} of the items\n"
             "hint: take both from one frame, so that their rows stay together"
+        )
+    own, leaders = _shuffles(collection), _shuffles(leader)
+    if own - leaders and leaders - own:
+        raise ValueError(
+            f"{name} and the items come from separate shuffles, so their rows are in different orders\n"
+            'hint: take both from one frame without making arrays of them, or shuffle with shuffle_method="tasks"'
         )
     return found
 
@@ -95,6 +106,12 @@ def in_partition(place: int, of: str = "") -> Iterator[None]:
         yield
     except ValueError as error:
         raise ValueError(f"in partition {place}{of}: {error}") from None
+
+
+def _shuffles(collection: Any) -> set[str]:
+    """The steps on the way to a collection that order its rows anew in every run."""
+    names = {str(key[0]) for key in collection.__dask_graph__() if isinstance(key, tuple)}
+    return {name for name in names if any(shuffle in name for shuffle in _UNORDERED_SHUFFLES)}
 
 
 def _letters(outbox: dict[int, Any], sender: int) -> Any:
