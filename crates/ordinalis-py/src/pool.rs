@@ -15,6 +15,9 @@ use crate::error::OrRaise;
 
 const SIGNAL_INTERVAL: Duration = Duration::from_millis(50);
 const FEW_ROWS: usize = 16;
+/// Each of so many callers at once gets a pool of its own, so that none waits for another's fit.
+/// Further ones share, which bounds the number of threads.
+const MOST_POOLS_OF_A_SIZE: usize = 8;
 
 struct Kept {
     process: u32,
@@ -92,7 +95,10 @@ pub(crate) fn adopt_this_thread() -> PyResult<()> {
 fn pool(_holding_the_gil: Python<'_>, threads: usize) -> PyResult<Arc<ThreadPool>> {
     let process = std::process::id();
     let mut pools = POOLS.lock().unwrap_or_else(PoisonError::into_inner);
-    if let Some(kept) = pools.iter().find(|kept| kept.process == process && kept.threads == threads)
+    let alike = || pools.iter().filter(|kept| kept.process == process && kept.threads == threads);
+    let callers = |kept: &&Kept| Arc::strong_count(&kept.pool) - 1;
+    if let Some(kept) = alike().min_by_key(callers)
+        && (callers(&kept) == 0 || alike().count() >= MOST_POOLS_OF_A_SIZE)
     {
         return Ok(Arc::clone(&kept.pool));
     }

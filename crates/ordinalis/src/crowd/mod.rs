@@ -41,8 +41,8 @@ impl FillSettings {
         read: impl FnOnce(&Latent) -> Result<T>,
     ) -> Result<(T, Vec<Notice>)> {
         let mut notices = Vec::new();
-        let schema = Schema::infer(&data.items, &self.categorical, &self.text)?;
-        let features = schema.encode(&data.items, &mut notices)?;
+        let schema = Schema::infer(&data.items, &self.categorical, &self.text, progress)?;
+        let features = schema.encode_with(&data.items, &mut notices, progress)?;
         let evidence = Evidence::of(data);
         notices.extend(evidence.notices(evidence.scale(data), !schema.fields.is_empty()));
         let settings = LatentSettings { seed: self.seed, ..Default::default() };

@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::{Feature, Features, Vocabulary};
-use crate::base::{Error, Notice, Result, listed, quoted};
+use crate::base::{Error, Notice, Progress, Result, listed, quoted};
 use crate::data::{Cells, label_number, number_label};
 use crate::data::{Column, MISSING, Numbers, Table};
 
@@ -54,7 +54,12 @@ pub(crate) struct Field {
 impl Schema {
     /// Makes a feature of every column. Text is categorical unless it is named in `text`, and so are
     /// the numbers in `categorical`.
-    pub(crate) fn infer(table: &Table, categorical: &[String], text: &[String]) -> Result<Self> {
+    pub(crate) fn infer(
+        table: &Table,
+        categorical: &[String],
+        text: &[String],
+        progress: &Progress,
+    ) -> Result<Self> {
         table.select(categorical.iter().chain(text).map(String::as_str))?;
         if let Some(both) = text.iter().find(|name| categorical.contains(name)) {
             let fault = format!("column {} cannot be both text and categorical", quoted(both));
@@ -68,7 +73,7 @@ impl Schema {
                     Field { width: Some(rows.width()), ..field(FeatureKind::Sparse) }
                 }
                 _ if named_in(text) => Field {
-                    vocabulary: Some(Vocabulary::of(&column.as_text())),
+                    vocabulary: Some(Vocabulary::of(&column.as_text(), progress)?),
                     ..field(FeatureKind::Text)
                 },
                 Cells::Numbers(_) if !named_in(categorical) => field(FeatureKind::Number),
@@ -104,6 +109,16 @@ impl Schema {
         table: &'t Table,
         notices: &mut Vec<Notice>,
     ) -> Result<Features<'t>> {
+        self.encode_with(table, notices, &Progress::default())
+    }
+
+    /// Like [`encode`](Self::encode), but it can be cancelled, as long texts need.
+    pub(crate) fn encode_with<'t>(
+        &self,
+        table: &'t Table,
+        notices: &mut Vec<Notice>,
+        progress: &Progress,
+    ) -> Result<Features<'t>> {
         let is_given = |field: &&Field| !field.is_group || table.column(&field.name).is_ok();
         let mut found = table
             .select(self.fields.iter().filter(is_given).map(|field| field.name.as_str()))?
@@ -121,9 +136,9 @@ impl Schema {
             columns.push(match field.kind {
                 FeatureKind::Number => Feature::Number(table.as_numbers(column)?),
                 FeatureKind::Category => field.encode_categories(column, &mut unseen)?,
-                FeatureKind::Text | FeatureKind::Sparse => {
-                    field.encode_sparse(column).map_err(|error| table.origin().blame(error))?
-                }
+                FeatureKind::Text | FeatureKind::Sparse => field
+                    .encode_sparse(column, progress)
+                    .map_err(|error| table.origin().blame(error))?,
             });
         }
         if !unseen.is_empty() {
@@ -214,10 +229,12 @@ impl Field {
         }
     }
 
-    fn encode_sparse<'t>(&self, column: &'t Column) -> Result<Feature<'t>> {
+    fn encode_sparse<'t>(&self, column: &'t Column, progress: &Progress) -> Result<Feature<'t>> {
         let rows = match (&column.cells, &self.vocabulary) {
             (Cells::Sparse(rows), _) => Some(Cow::Borrowed(rows)),
-            (_, Some(vocabulary)) => Some(Cow::Owned(vocabulary.encode(&column.as_text()))),
+            (_, Some(vocabulary)) => {
+                Some(Cow::Owned(vocabulary.encode(&column.as_text(), progress)?))
+            }
             (_, None) => None,
         };
         rows.filter(|rows| Some(rows.width()) == self.sparse_width())

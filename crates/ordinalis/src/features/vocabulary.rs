@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::is_combining_mark;
 
+use crate::base::{Progress, Result};
 use crate::data::SparseRows;
 use crate::data::Text;
 
@@ -34,7 +35,7 @@ pub(crate) struct Vocabulary {
 
 impl Vocabulary {
     /// Keeps the terms that occur in two rows or more.
-    pub(crate) fn of(text: &Text) -> Self {
+    pub(crate) fn of(text: &Text, progress: &Progress) -> Result<Self> {
         let cells: Vec<&str> = (0..text.codes.len()).filter_map(|row| text.get(row)).collect();
         let step = cells.iter().map(|cell| cell.len()).sum::<usize>().div_ceil(SAMPLE_BYTES);
         let sample: Vec<Words> = (cells.par_iter().step_by(step.max(1)))
@@ -43,6 +44,7 @@ impl Vocabulary {
         // By term: the rows that have it, and the last of them counted from 1.
         let mut seen: HashMap<&str, (u32, u32)> = HashMap::default();
         for (words, row) in sample.iter().zip(1..) {
+            progress.check()?;
             words.terms(|term| {
                 let (rows, last) = seen.entry(term).or_default();
                 *rows += u32::from(std::mem::replace(last, row) != row);
@@ -52,6 +54,7 @@ impl Vocabulary {
             .into_iter()
             .filter_map(|(term, (rows, _))| (rows > 1).then_some((term, rows)))
             .collect();
+        progress.check()?;
         shared.sort_unstable_by_key(|&(term, rows)| (std::cmp::Reverse(rows), term));
         shared.truncate(MAX_TERMS);
 
@@ -59,11 +62,11 @@ impl Vocabulary {
         let rarity = |rows: u32| 1.0 + libm::log((1.0 + count) / f64::from(1 + rows)) as f32;
         let mean = sample.iter().map(Words::length).sum::<f64>() / count;
         let squares: f64 = sample.iter().map(|words| (words.length() - mean).powi(2)).sum();
-        Self {
+        Ok(Self {
             terms: shared.into_iter().map(|(term, rows)| (term.to_owned(), rarity(rows))).collect(),
             length: (mean, (squares / count).sqrt()),
             columns: OnceLock::new(),
-        }
+        })
     }
 
     pub(crate) fn width(&self) -> usize {
@@ -76,19 +79,22 @@ impl Vocabulary {
     }
 
     /// A row for each cell. That of a missing cell is empty.
-    pub(crate) fn encode(&self, text: &Text) -> SparseRows {
+    pub(crate) fn encode(&self, text: &Text, progress: &Progress) -> Result<SparseRows> {
         /// So many rows are held twice at a time.
         const BATCH: usize = 4096;
 
         let columns = (self.columns)
             .get_or_init(|| self.terms.iter().map(|(term, _)| term.clone()).zip(0..).collect());
-        let encode = |row| text.get(row).map_or_else(Vec::new, |cell| self.row(cell, columns));
+        let encode = |row| {
+            progress.check()?;
+            Ok(text.get(row).map_or_else(Vec::new, |cell| self.row(cell, columns)))
+        };
         let mut rows = SparseRows::new(self.width());
         for first in (0..text.codes.len()).step_by(BATCH) {
             let batch = (first..text.codes.len().min(first + BATCH)).into_par_iter().map(encode);
-            batch.collect::<Vec<_>>().into_iter().for_each(|row| rows.push_row(row));
+            batch.collect::<Result<Vec<_>>>()?.into_iter().for_each(|row| rows.push_row(row));
         }
-        rows
+        Ok(rows)
     }
 
     fn row(&self, cell: &str, columns: &HashMap<String, u32>) -> Vec<(u32, f32)> {

@@ -61,8 +61,8 @@ impl Model {
         settings.learner.check()?;
         data.ensure_evidence()?;
         let mut notices = Vec::new();
-        let (mut schema, fit_only) = settings.schema(&data.items)?;
-        let features = schema.encode(&data.items, &mut notices)?;
+        let (mut schema, fit_only) = settings.schema(&data.items, progress)?;
+        let features = schema.encode_with(&data.items, &mut notices, progress)?;
         let mut evidence = Evidence::of(data);
         let scale = evidence.scale(data).cloned();
         notices.extend(evidence.notices(scale.as_ref(), !schema.fields.is_empty()));
@@ -110,7 +110,7 @@ impl Model {
     /// Like [`predict`](Self::predict), but another thread can watch and cancel it.
     pub fn predict_with(&self, items: &Table, progress: &Progress) -> Result<Predictions> {
         let mut notices = Vec::new();
-        let features = self.0.features.encode(items, &mut notices)?;
+        let features = self.0.features.encode_with(items, &mut notices, progress)?;
         let forecast =
             self.forecast(&features, progress).map_err(|error| items.origin().locate(error))?;
         notices.extend(forecast.notice.clone());

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use super::ClassWeight;
-use crate::base::{Error, Result, listed};
+use crate::base::{Error, Progress, Result, listed};
 use crate::data::{Scale, Table};
 use crate::evidence::Observed;
 use crate::features::Schema;
@@ -112,11 +112,11 @@ impl Settings {
     }
 
     /// How the fit reads a table, and how many of the last fields new items need not have.
-    pub(super) fn schema(&self, items: &Table) -> Result<(Schema, usize)> {
+    pub(super) fn schema(&self, items: &Table, progress: &Progress) -> Result<(Schema, usize)> {
         let Some(columns) =
             self.linear().map(|linear| linear.columns(items)).transpose()?.flatten()
         else {
-            return Ok((Schema::infer(items, &self.categorical, &self.text)?, 0));
+            return Ok((Schema::infer(items, &self.categorical, &self.text, progress)?, 0));
         };
         self.categorical
             .iter()
@@ -129,6 +129,7 @@ impl Settings {
             &items.only(columns.read.iter().map(String::as_str))?,
             &categorical,
             &text,
+            progress,
         )?;
         schema
             .fields
