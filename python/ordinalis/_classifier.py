@@ -76,10 +76,10 @@ class OrdinalClassifier(ClassifierMixin, BaseEstimator, ABC):
         """
         predictions = self._predict(X)
         if not len(self.grades_):
-            return frame_like(X, {"score": predictions.scores(), "rank": predictions.ranks()}).to_native()
-        scale, grades = Scale.of(self.grades_), self.grades_[predictions.positions()]
-        columns = {"grade": grades if scale.numeric else grades.astype(str), "score": predictions.scores()}
-        columns |= zip([f"p_{label}" for label in scale.labels], self._probabilities(predictions).T, strict=True)
+            return frame_like(X, predictions.table(None, self._threads())).to_native()
+        scale = Scale.of(self.grades_)
+        columns = predictions.table(scale, self._threads())
+        columns["grade"] = (self.grades_ if scale.numeric else self.grades_.astype(str))[columns["grade"]]
         table = frame_like(X, columns)
         if not scale.numeric and not table.implementation.is_pyarrow():
             table = table.with_columns(nw.col("grade").cast(nw.Enum(scale.labels)))

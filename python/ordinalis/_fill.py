@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _core
-from ._cells import Floats, Indices
+from ._cells import Floats, Indices, is_missing
 from ._classifier import threads
 from ._dataset import Dataset, read_dataset
 from ._estimator import shared_settings
@@ -38,13 +38,13 @@ class Filled:
 
     def __init__(self, parts: dict[str, Any], data: Dataset) -> None:
         predictions: _core.Predictions = parts["predictions"]
-        self.scores: Floats = predictions.scores()
-        self.score_se: Floats = parts["score_se"]
+        self.scores: Floats = parts["items"]["score"]
+        self.score_se: Floats = parts["items"]["score_se"]
         self.ranks: Indices = predictions.ranks()
-        self.groups: Indices = parts["groups"]
+        self.groups: Indices = parts["items"]["group"]
         self.scale: NDArray[Any] = data.own_labels(Scale(*parts["scale"])) if parts["scale"] else np.array([])
-        self.raters: list[dict[str, Any]] = json.loads(parts["raters"])
-        self._graded = (predictions.positions(), predictions.probabilities(1)) if parts["scale"] else None
+        self.raters: list[dict[str, Any]] = _rater_rows(parts["raters"])
+        self._graded = (parts["items"]["grade"], predictions.probabilities(1)) if parts["scale"] else None
 
     @property
     def grades(self) -> NDArray[Any]:
@@ -63,6 +63,15 @@ class Filled:
 
     def __repr__(self) -> str:
         return f"<Filled: {len(self.scores)} items, {len(self.scale)} grades, {len(self.raters)} raters>"
+
+
+def _rater_rows(columns: dict[str, Any]) -> list[dict[str, Any]]:
+    """A dict for each rater, with None for what was not estimated."""
+    cells = {
+        name: [None if is_missing(cell) else cell for cell in np.array(one, object)] for name, one in columns.items()
+    }
+    cells["flag"] = [flag or None for flag in cells["flag"]]
+    return [dict(zip(cells, row, strict=True)) for row in zip(*cells.values(), strict=True)]
 
 
 def fill(

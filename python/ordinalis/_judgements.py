@@ -1,5 +1,6 @@
 """What votes and ratings share: a table whose rows name items."""
 
+from itertools import compress
 from typing import Any, ClassVar
 
 import numpy as np
@@ -7,6 +8,7 @@ import numpy as np
 from . import _core
 from ._cells import as_array
 from ._tables import Table, as_frame, read_keys
+from ._warnings import warn_of
 
 ITEM_COLUMNS = ("id", "left", "right", "winner", "loser")
 """The columns whose cells may name items."""
@@ -16,7 +18,6 @@ class Judgements:
     # There is no __len__ or shape: scikit-learn would split these like rows if their numbers matched.
 
     _source: ClassVar[str]
-    _known_columns: ClassVar[frozenset[str]]
 
     def _read(self, columns: dict[str, Any], unknown: str) -> None:
         """A column that is None is left out, and one number stands for every row."""
@@ -38,8 +39,12 @@ class Judgements:
         frame = as_frame(table)
         if frame is None:
             raise TypeError(f"{cls.__name__}.from_frame needs a pandas or Polars frame, not {type(table).__name__}")
-        # With no known column, all go to the core, whose error then lists them.
-        names = [name for name in frame.columns if _core.folded(str(name)) in cls._known_columns] or frame.columns
+        used, notices = _core.used_columns(cls._source, list(map(str, frame.columns)))
+        names = list(compress(frame.columns, used))
+        if names:
+            warn_of(notices)
+        else:
+            names = frame.columns  # All go to the core, whose error then lists them.
         return {str(name): frame.get_column(name).to_native() for name in names}
 
     def _last_position(self) -> int:

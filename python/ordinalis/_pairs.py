@@ -2,7 +2,6 @@
 
 from typing import Any, Literal
 
-from . import _core
 from ._judgements import Judgements
 
 
@@ -30,7 +29,6 @@ class Pairs(Judgements):
     """
 
     _source = "pairs"
-    _known_columns = frozenset().union(*_core.PAIR_COLUMNS)
 
     def __init__(
         self,
@@ -51,7 +49,7 @@ class Pairs(Judgements):
 
         The forms are ``left, right, left_votes, right_votes`` with optional ``ties``; ``left, right,
         winner``, where the winner is ``"left"``, ``"right"``, ``"tie"`` or an id; and ``winner, loser``.
-        Each may have a ``rater`` and a ``count``. Other columns are not read.
+        Each may have a ``rater`` and a ``count``. Other columns are not read, and a note names them.
 
         Examples
         --------

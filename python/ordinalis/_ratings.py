@@ -29,7 +29,6 @@ class Ratings(Judgements):
     """
 
     _source = "ratings"
-    _known_columns = frozenset(_core.RATING_COLUMNS)
 
     def __init__(
         self, item: Any, grade: Any, count: Any = None, rater: Any = None, unknown: Literal["error", "drop"] = "error"

@@ -64,15 +64,15 @@ def suggest(
         )
     if len(asks) > 1:
         raise ValueError("give at most one of within, candidates and voted")
-    items = _choose(asks[0] if asks else ("pairs", None), n, y, pairs, X, grades, **options)
-    return items[0::2], items[1::2]
+    table = _choose(asks[0] if asks else ("pairs", None), n, y, pairs, X, grades, **options)
+    return table["left"], table["right"]
 
 
 def suggest_items(
     y: Any, pairs: Pairs | None, X: Any = None, grades: Labels | None = None, n: int = 10, **options: Any
 ) -> NDArray[Any]:
     """The `n` ungraded items that are most worth an expert's grade. The arguments are as for `suggest`."""
-    return _choose(("grades", None), n, y, pairs, X, grades, **options)
+    return _choose(("grades", None), n, y, pairs, X, grades, **options)["id"]
 
 
 def _choose(
@@ -89,9 +89,9 @@ def _choose(
     text: Sequence[str | int] | None = None,
     random_state: int | None = None,
     n_jobs: int | None = None,
-) -> NDArray[Any]:
+) -> dict[str, NDArray[Any]]:
     data = read_evidence(y, pairs, X, ratings, grades, ids)
     settings = fill_settings(data, categorical, text, random_state)
-    rows, notices = _core.suggest(data, settings, ask, max(n, 0), threads(n_jobs))
+    table, notices = _core.suggest(data, settings, ask, max(n, 0), threads(n_jobs))
     warn_of(notices)
-    return rows if ids is None else as_vector(ids, "ids")[rows]
+    return table if ids is None else {name: as_vector(ids, "ids")[rows] for name, rows in table.items()}

@@ -5,7 +5,7 @@ import pytest
 from conftest import generated, generated_votes, hide
 from numpy.testing import assert_allclose, assert_array_equal
 
-from ordinalis import OrdinalLinear, Pairs, Ratings
+from ordinalis import NoteWarning, OrdinalLinear, Pairs, Ratings
 
 X, y = generated()
 left, right, won, lost = generated_votes(y)
@@ -41,6 +41,16 @@ def test_every_spelling_of_a_column_is_read(spell):
     counts = pd.DataFrame({"id": range(150), "grade": y, "count": 1 + np.arange(150) % 4})
     rated = OrdinalLinear().fit(X, ratings=Ratings.from_frame(counts.rename(columns=spell)))
     assert_allclose(rated.coef_, OrdinalLinear().fit(X, y, counts["count"]).coef_, rtol=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("kind", "columns"), [(Pairs, {"winner": [0], "loser": [1]}), (Ratings, {"id": [0], "grade": [1]})]
+)
+def test_unused_columns_get_a_note(kind, columns, recwarn):
+    kind.from_frame(pd.DataFrame(columns | {"Rater": ["ann"]}))
+    assert not recwarn
+    with pytest.warns(NoteWarning, match='s: these columns are not used: "n", "judge";'):
+        kind.from_frame(pd.DataFrame(columns | {"n": [3], "judge": ["ann"]}))
 
 
 def test_dropping_unknown_ids_keeps_the_pairs_within_a_split():

@@ -15,11 +15,15 @@
 //! # Ok::<(), ordinalis::Error>(())
 //! ```
 
+#[doc(hidden)]
+pub mod dataset;
 mod escape;
 mod limits;
 mod model;
 mod output_file;
 mod read;
+#[doc(hidden)]
+pub mod results;
 mod typing;
 mod write;
 

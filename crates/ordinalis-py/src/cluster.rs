@@ -119,7 +119,8 @@ pub(crate) fn read_votes<'py>(
     py: Python<'py>,
     data: DatasetArg<'py>,
 ) -> PyResult<Bound<'py, PyArray1<f64>>> {
-    let votes = data.votes()?;
+    let data = data.read()?;
+    let votes = data.votes();
     let row = |vote: &ordinalis::Vote| {
         [vote.left as f64, vote.right as f64, vote.left_votes, vote.right_votes, vote.ties]
     };

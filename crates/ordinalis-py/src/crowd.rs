@@ -1,15 +1,17 @@
 //! `fill` and `suggest`.
 
-use numpy::{IntoPyArray, PyArray1};
 use ordinalis::{Ask, FillSettings};
+use ordinalis_io::Values;
+use ordinalis_io::results::{fill_fields, rater_fields, suggestion_fields};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
 use crate::data::{DatasetArg, TableArg};
 use crate::error::{Messages, OrRaise, messages};
-use crate::model::{Predictions, indices};
+use crate::model::Predictions;
 use crate::pool;
+use crate::results::columns;
 
 fn read(settings: &str) -> PyResult<FillSettings> {
     serde_json::from_str(settings).map_err(|error| PyValueError::new_err(error.to_string()))
@@ -24,20 +26,18 @@ pub(crate) fn fill<'py>(
 ) -> PyResult<Bound<'py, PyDict>> {
     let (data, settings) = (data.read()?, read(settings)?);
     let filled = pool::run(py, threads, |progress| ordinalis::fill(&data, &settings, progress))?;
-    let groups = filled.groups.iter().map(|group| group.map_or(0, |group| group + 1));
     let parts = PyDict::new(py);
     parts.set_item(
         "scale",
         filled.predictions.scale().map(|scale| (scale.labels(), scale.is_numeric())),
     )?;
-    parts.set_item("groups", indices(py, groups.collect()))?;
-    parts.set_item("raters", serde_json::json!(filled.raters).to_string())?;
-    parts.set_item("score_se", filled.score_errors.into_pyarray(py))?;
+    parts.set_item("items", columns(py, fill_fields(&filled).or_raise()?)?)?;
+    parts.set_item("raters", columns(py, rater_fields(&filled.raters))?)?;
     parts.set_item("predictions", Predictions(filled.predictions))?;
     Ok(parts)
 }
 
-/// The rows of the items, or of one pair after another. `choices` has the groups or the candidates.
+/// The table of suggestions, with rows for ids. `choices` has the groups or the candidates.
 #[pyfunction]
 pub(crate) fn suggest<'py>(
     py: Python<'py>,
@@ -46,13 +46,13 @@ pub(crate) fn suggest<'py>(
     ask: (String, Option<TableArg<'_>>),
     count: usize,
     threads: usize,
-) -> PyResult<(Bound<'py, PyArray1<isize>>, Messages)> {
+) -> PyResult<(Bound<'py, PyDict>, Messages)> {
     let (items, settings) = (data.read()?, read(settings)?);
     let choices = ask.1.as_ref().map(TableArg::read).transpose()?;
     let ask = match (ask.0.as_str(), &choices) {
         ("within", Some(groups)) => Ask::PairsWithin(&groups.columns()[0]),
         ("among", Some(pairs)) => {
-            Ask::among(pairs, &data.ids(items.items().rows(), false)?).or_raise()?
+            Ask::among(pairs, &data.builder()?.ids().or_raise()?).or_raise()?
         }
         ("grades", _) => Ask::Grades,
         ("voted", _) => Ask::VotedPairs,
@@ -61,6 +61,6 @@ pub(crate) fn suggest<'py>(
     let found = pool::run(py, threads, |progress| {
         ordinalis::suggest(&items, &settings, &ask, count, progress)
     })?;
-    let rows = found.pairs.iter().flat_map(|&(left, right)| [left, right]).chain(found.items);
-    Ok((indices(py, rows.collect()), messages(&found.notices)))
+    let rows = |rows: &[usize]| Values::Integers(rows.iter().map(|&row| row as i64).collect());
+    Ok((columns(py, suggestion_fields(&found, &ask, rows))?, messages(&found.notices)))
 }

@@ -2,12 +2,13 @@
 //! are borrowed from NumPy, never copied.
 
 use numpy::{IntoPyArray, PyArray1};
-use ordinalis::{Column, Dataset, Grades, Ids, Origin, Ratings, Scale, Table, Votes};
+use ordinalis::{Column, Dataset, Grades, Origin, Scale, Table};
+use ordinalis_io::dataset::{DatasetBuilder, JudgementKind, Judgements, Weights};
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedStr;
 
 use crate::array::{Matrix, Vector};
-use crate::error::OrRaise;
+use crate::error::{Messages, OrRaise, messages};
 
 #[derive(FromPyObject)]
 enum Cells<'py> {
@@ -56,6 +57,10 @@ impl TableArg<'_> {
             .or_raise()?
             .with_origin(self.source.as_deref().map(Origin::named).unwrap_or_default()))
     }
+
+    fn judgements(&self, drops_unknown: bool) -> PyResult<Judgements<'_>> {
+        Ok(Judgements { table: self.read()?, drops_unknown })
+    }
 }
 
 impl Cells<'_> {
@@ -92,12 +97,7 @@ pub(crate) struct GradesArg<'py> {
 
 impl GradesArg<'_> {
     pub(crate) fn read(&self) -> PyResult<Grades> {
-        self.read_on(None)
-    }
-
-    /// On the scale that was declared, or else on `otherwise`.
-    fn read_on(&self, otherwise: Option<Scale>) -> PyResult<Grades> {
-        let scale = self.scale.as_ref().map(ScaleArg::read).transpose()?.or(otherwise);
+        let scale = self.scale.as_ref().map(ScaleArg::read).transpose()?;
         Grades::from_column(&self.table.read()?, &self.table.names[0], scale).or_raise()
     }
 }
@@ -122,52 +122,32 @@ pub(crate) struct DatasetArg<'py> {
 
 impl DatasetArg<'_> {
     pub(crate) fn read(&self) -> PyResult<Dataset<'_>> {
-        let items = self.items.read()?;
-        let rows = items.rows();
-        let mut data = Dataset::new(items);
-        let mut shared = None;
-        if let Some(ratings) = &self.ratings {
-            let table = ratings.table.read()?;
-            let scale = shared.insert(self.scale_of(ratings, &table)?).clone();
-            let ratings =
-                Ratings::from_table(&table, &self.ids(rows, ratings.drop_unknown)?, scale);
-            data = ratings.and_then(|ratings| data.with_ratings(ratings)).or_raise()?;
-        }
-        if let Some(grades) = &self.grades {
-            data = data.with_grades(grades.read_on(shared)?).or_raise()?;
-        }
-        if let Some(weights) = &self.weights {
-            data = data.with_weights(weights.values()).or_raise()?;
-        }
-        data.with_votes(self.votes_among(rows)?).or_raise()
+        self.builder()?.build().or_raise()
     }
 
-    pub(crate) fn votes(&self) -> PyResult<Votes> {
-        self.votes_among(self.items.read()?.rows())
+    pub(crate) fn builder(&self) -> PyResult<DatasetBuilder<'_>> {
+        let (grades, ratings) = (self.grades.as_ref(), self.ratings.as_ref());
+        let scale =
+            (grades.and_then(|grades| grades.scale.as_ref())).or_else(|| ratings?.scale.as_ref());
+        let pairs = self.pairs.as_ref().map(|pairs| pairs.judgements(self.drop_unknown));
+        Ok(DatasetBuilder {
+            grades: grades.map(|grades| grades.table.read()).transpose()?,
+            scale: scale.map(ScaleArg::read).transpose()?,
+            ids: self.ids.as_ref().map(TableArg::read).transpose()?,
+            weights: self.weights.as_ref().map(|weights| Weights::Values(weights.values())),
+            pairs: pairs.transpose()?,
+            ratings: ratings.map(|rated| rated.table.judgements(rated.drop_unknown)).transpose()?,
+            ..DatasetBuilder::new(self.items.read()?)
+        })
     }
+}
 
-    fn votes_among(&self, rows: usize) -> PyResult<Votes> {
-        let Some(pairs) = &self.pairs else { return Ok(Votes::default()) };
-        Votes::from_table(&pairs.read()?, &self.ids(rows, self.drop_unknown)?).or_raise()
-    }
-
-    fn scale_of(&self, ratings: &RatingsArg, table: &Table) -> PyResult<Scale> {
-        if let Some(declared) = &ratings.scale {
-            return declared.read();
-        }
-        let grades = self.grades.as_ref().map(|grades| grades.table.read()).transpose()?;
-        Ratings::numeric_scale(
-            table,
-            grades.as_ref().map(|table| (table, table.columns()[0].name())),
-        )
-        .or_raise()
-    }
-
-    pub(crate) fn ids(&self, rows: usize, drop_unknown: bool) -> PyResult<Ids> {
-        let Some(ids) = &self.ids else { return Ok(Ids::positions(rows)) };
-        let ids = Ids::from_column(&ids.read()?, &ids.names[0]).or_raise()?;
-        Ok(if drop_unknown { ids.dropping_unknown() } else { ids })
-    }
+/// Which columns of the "pairs" or the "ratings" are read, and a note on the others.
+#[pyfunction]
+pub(crate) fn used_columns(source: &str, names: Vec<String>) -> (Vec<bool>, Messages) {
+    let kind = if source == "pairs" { JudgementKind::Pairs } else { JudgementKind::Ratings };
+    let note = kind.unused(source, names.iter().map(String::as_str));
+    (names.iter().map(|name| kind.uses(name)).collect(), messages(note.as_slice()))
 }
 
 /// Each item's position on the scale, or NaN where it has no grade or an interval.

@@ -12,6 +12,7 @@ mod model;
 mod objective;
 mod pool;
 mod report;
+mod results;
 mod wrapper;
 
 use pyo3::prelude::*;
@@ -32,7 +33,7 @@ mod _core {
     #[pymodule_export]
     use crate::crowd::{fill, suggest};
     #[pymodule_export]
-    use crate::data::{grade_positions, grade_scale};
+    use crate::data::{grade_positions, grade_scale, used_columns};
     #[pymodule_export]
     use crate::linear::{linear_covariance, linear_estimates, linear_intervals, linear_test};
     #[pymodule_export]
@@ -46,11 +47,6 @@ mod _core {
     #[pymodule_export]
     use crate::wrapper::{Training, Wrapper};
 
-    #[pymodule_export]
-    const PAIR_COLUMNS: ([&str; 5], [&str; 7]) =
-        (ordinalis::Votes::TEXT_COLUMNS, ordinalis::Votes::NUMBER_COLUMNS);
-    #[pymodule_export]
-    const RATING_COLUMNS: [&str; 4] = ordinalis::Ratings::COLUMNS;
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");
 

@@ -4,11 +4,14 @@ use std::path::PathBuf;
 
 use numpy::{IntoPyArray, PyArray1, ToPyArray};
 use ordinalis::Settings;
+use ordinalis_io::results::prediction_fields;
 use pyo3::prelude::*;
+use pyo3::types::PyDict;
 
-use crate::data::{DatasetArg, TableArg};
+use crate::data::{DatasetArg, ScaleArg, TableArg};
 use crate::error::{Messages, OrRaise, messages};
 use crate::pool;
+use crate::results::columns;
 
 #[pyclass(frozen, module = "ordinalis._core")]
 pub(crate) struct Model(pub(crate) ordinalis::Model);
@@ -137,6 +140,18 @@ impl Predictions {
     ) -> PyResult<Bound<'py, PyArray1<f64>>> {
         Ok(pool::run_on_rows(py, self.0.scores().len(), threads, |_| self.0.probabilities())?
             .into_pyarray(py))
+    }
+
+    /// The columns of the table of predictions, named by the labels of `scale`.
+    fn table<'py>(
+        &self,
+        py: Python<'py>,
+        scale: Option<ScaleArg>,
+        threads: usize,
+    ) -> PyResult<Bound<'py, PyDict>> {
+        let scale = scale.as_ref().map(ScaleArg::read).transpose()?;
+        let fields = |_: &_| prediction_fields(&self.0, scale.as_ref());
+        columns(py, pool::run_on_rows(py, self.0.scores().len(), threads, fields)?)
     }
 
     fn notices(&self) -> Messages {

@@ -1,12 +1,12 @@
 //! The options that turn files into a [`Dataset`].
 
 use ordinalis::{
-    Caller, Dataset, Error, FillSettings, Grades, Ids, Ratings, Result, Scale, Settings, Table,
-    counted,
+    Caller, Dataset, Error, FillSettings, Ratings, Result, Scale, Settings, Table, counted,
 };
+use ordinalis_io::dataset::{DatasetBuilder, Weights};
 use ordinalis_io::{ColumnType, TableReader};
 
-use super::evidence::{PairsArgs, RatingsArgs};
+use super::evidence::EvidenceArgs;
 use super::{Input, List, ReadArgs, names};
 use crate::console::Console;
 
@@ -34,9 +34,7 @@ pub(crate) struct DataArgs {
     ignore: Vec<List>,
 
     #[command(flatten)]
-    pairs: PairsArgs,
-    #[command(flatten)]
-    ratings: RatingsArgs,
+    evidence: EvidenceArgs,
 }
 
 /// What a command asks of the items' columns.
@@ -75,7 +73,7 @@ pub(crate) struct Data {
 impl DataArgs {
     /// The files that these options name.
     pub(crate) fn inputs(&self) -> impl Iterator<Item = &Input> {
-        self.pairs.pairs.iter().chain(&self.ratings.ratings)
+        self.evidence.inputs()
     }
 
     /// Reads the items, and the evidence that the options name.
@@ -86,47 +84,30 @@ impl DataArgs {
         columns: &Columns,
         console: &Console,
     ) -> Result<Data> {
-        let mut scale = self.order.as_ref().map(|order| Scale::new(&order.0)).transpose()?;
+        let scale = self.order.as_ref().map(|order| Scale::new(&order.0)).transpose()?;
         let mut reader = reading.open(items, console)?;
         let (grade_column, id_column) =
             self.declare_columns(&mut reader, scale.as_ref(), columns)?;
-        let table = items.read_all(reader, console)?;
+        let mut table = items.read_all(reader, console)?;
         if table.rows() == 0 {
             return Err(
                 Error::data("there are no rows below the header").in_source(items.to_string())
             );
         }
         let names = table.only(id_column.as_deref())?;
-        let has_files = self.inputs().next().is_some();
-        let ids = if has_files { ids_of(&names, items)? } else { Ids::positions(0) };
-        let votes = self.pairs.read(&ids, reading, console)?.unwrap_or_default();
-        // Beside other evidence, a grade column that nobody has filled in yet is no fault.
-        let needs_grades = columns.needs_evidence && !has_files;
-        let graded = grade_column.as_deref().filter(|name| needs_grades || !is_empty(&table, name));
-        let mut ratings = None;
-        if let Some(rated) = self.ratings.read(scale.as_ref(), reading, console)? {
-            let found = || Ratings::numeric_scale(&rated, graded.map(|name| (&table, name)));
-            let shared = scale.insert(scale.clone().map_or_else(found, Ok)?);
-            ratings = Some(Ratings::from_table(&rated, &ids, shared.clone())?);
-        }
-        let grades = graded.map(|name| Grades::from_column(&table, name, scale)).transpose()?;
-
-        let table = table.without(grade_column.iter().chain(&id_column))?;
-        let amounts = [
-            (votes.pairs().len(), "pair"),
-            (ratings.as_ref().map_or(0.0, Ratings::count) as usize, "rating"),
-        ];
-        let description = describe(table.rows(), grades.as_ref(), amounts);
-        let mut dataset = Dataset::new(table).with_votes(votes)?;
-        if let Some(grades) = grades {
-            dataset = dataset.with_grades(grades)?;
-        }
-        if let Some(ratings) = ratings {
-            dataset = dataset.with_ratings(ratings)?;
-        }
-        if let Some(weight) = &self.weight {
-            dataset = dataset.with_weight_column(weight)?;
-        }
+        let grades = grade_column.as_deref().map(|name| table.split_off(name)).transpose()?;
+        let weights = self.weight.as_deref().map(|name| table.split_off(name)).transpose()?;
+        let mut builder = DatasetBuilder {
+            grades,
+            // Beside other evidence, a grade column that nobody has filled in yet is no fault.
+            grades_are_optional: !columns.needs_evidence || self.inputs().next().is_some(),
+            scale,
+            weights: weights.map(Weights::Column),
+            ..DatasetBuilder::new(table.without(&id_column)?)
+        };
+        self.evidence.add_to(&mut builder, (&names, items), reading, console)?;
+        let dataset = builder.build()?;
+        let description = describe(&dataset);
         Ok(Data { dataset, grade_column, id_column, names, description })
     }
 
@@ -163,8 +144,9 @@ impl DataArgs {
             named.cloned().or_else(|| reader.has_undeclared("grade").then(|| "grade".to_owned()));
         match &grade {
             Some(name) => reader.read_as(name, grades)?,
-            None if self.ratings.ratings.is_none()
-                && (scale.is_some() || (columns.needs_evidence && self.pairs.pairs.is_none())) =>
+            None if self.evidence.ratings.is_none()
+                && (scale.is_some()
+                    || (columns.needs_evidence && self.evidence.pairs.is_none())) =>
             {
                 let error = reader
                     .read_as("grade", grades)
@@ -184,25 +166,14 @@ impl DataArgs {
     }
 }
 
-fn describe(items: usize, grades: Option<&Grades>, amounts: [(usize, &str); 2]) -> String {
-    let graded = grades.map_or(0, |grades| grades.positions().flatten().count());
+fn describe(data: &Dataset) -> String {
+    let graded = data.grades().map_or(0, |grades| grades.positions().flatten().count());
+    let amounts = [
+        (data.votes().pairs().len(), "pair"),
+        (data.ratings().map_or(0.0, Ratings::count) as usize, "rating"),
+    ];
     let others = amounts.into_iter().filter(|&(count, _)| count > 0);
     let others: String =
         others.map(|(count, noun)| format!(", {}", counted(count, noun))).collect();
-    format!("{} ({graded} graded){others}", counted(items, "item"))
-}
-
-fn is_empty(table: &Table, column: &str) -> bool {
-    table
-        .column(column)
-        .is_ok_and(|column| (0..table.rows()).all(|row| column.label(row).is_none()))
-}
-
-/// The ids in a table that has its id column, if any, and no other.
-pub(crate) fn ids_of(names: &Table, items: &Input) -> Result<Ids> {
-    let Some(column) = names.columns().first() else {
-        let fault = format!("pairs and ratings name items by id, but {items} has no column \"id\"");
-        return Err(Error::setting(fault).with_hint("name the column of ids with --id"));
-    };
-    Ids::from_column(names, column.name())
+    format!("{} ({graded} graded){others}", counted(data.items().rows(), "item"))
 }

@@ -1,44 +1,24 @@
 //! The files of votes and ratings, which name items by id.
 
-use ordinalis::{Column, Ids, Notice, Ratings, Result, Scale, Table, Votes, folded, listed};
+use ordinalis::{Column, Error, Notice, Result, Table, Votes};
 use ordinalis_io::ColumnType;
+use ordinalis_io::dataset::{DatasetBuilder, JudgementKind, Judgements};
 
 use super::{Input, ReadArgs};
 use crate::console::Console;
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Data")]
-pub(crate) struct PairsArgs {
+pub(super) struct EvidenceArgs {
     /// Votes on which of two items has the higher grade: left,right,left_votes,right_votes[,ties]
     /// or left,right,winner or winner,loser; each may have a rater column
     #[arg(long, value_name = "FILE")]
-    pub(crate) pairs: Option<Input>,
+    pub(super) pairs: Option<Input>,
 
     /// The workbook's sheet that holds the pairs
     #[arg(long, value_name = "NAME", requires = "pairs")]
     pairs_sheet: Option<String>,
-}
 
-impl PairsArgs {
-    pub(crate) fn read(
-        &self,
-        ids: &Ids,
-        reading: &ReadArgs,
-        console: &Console,
-    ) -> Result<Option<Votes>> {
-        let Some(pairs) = &self.pairs else { return Ok(None) };
-        let counts = Votes::NUMBER_COLUMNS.map(|name| (name, ColumnType::Number));
-        let table = read_judgements(pairs, self.pairs_sheet.as_deref(), &counts, reading, console)?;
-        let votes = Votes::from_table(&table, ids)?;
-        let known = [&Votes::TEXT_COLUMNS[..], &Votes::NUMBER_COLUMNS].concat();
-        console.notify(&unused_columns(pairs, &table, &known));
-        Ok(Some(votes))
-    }
-}
-
-#[derive(clap::Args)]
-#[command(next_help_heading = "Data")]
-pub(super) struct RatingsArgs {
     /// Several grades for each item: id,grade and optionally rater, or count for a distribution
     #[arg(long, value_name = "FILE")]
     pub(super) ratings: Option<Input>,
@@ -48,30 +28,46 @@ pub(super) struct RatingsArgs {
     ratings_sheet: Option<String>,
 }
 
-impl RatingsArgs {
-    pub(super) fn read(
+impl EvidenceArgs {
+    pub(super) fn inputs(&self) -> impl Iterator<Item = &Input> {
+        self.pairs.iter().chain(&self.ratings)
+    }
+
+    /// Reads the files into `builder`. `names` has the id column of the `items`, if they have one.
+    pub(super) fn add_to(
         &self,
-        scale: Option<&Scale>,
+        builder: &mut DatasetBuilder,
+        (names, items): (&Table<'static>, &Input),
         reading: &ReadArgs,
         console: &Console,
-    ) -> Result<Option<Table<'static>>> {
-        let typed = [("grade", ColumnType::Grade(scale.cloned())), ("count", ColumnType::Number)];
-        let Some(file) = &self.ratings else { return Ok(None) };
-        let table = read_judgements(file, self.ratings_sheet.as_deref(), &typed, reading, console)?;
-        console.notify(&unused_columns(file, &table, &Ratings::COLUMNS));
-        Ok(Some(table))
+    ) -> Result<()> {
+        if self.inputs().next().is_some() {
+            builder.ids = Some(names.only([id_column(names, items)?])?);
+        }
+        let read = |kind: JudgementKind, file: &Input, sheet: &Option<String>, typed: &[_]| {
+            let table = read_judgements(file, sheet.as_deref(), typed, reading, console)?;
+            let columns = table.columns().iter().map(Column::name);
+            console.notify(&kind.unused(&file.to_string(), columns));
+            Result::<_>::Ok(Some(Judgements { table, drops_unknown: false }))
+        };
+        if let Some(file) = &self.pairs {
+            let counts = Votes::NUMBER_COLUMNS.map(|name| (name, ColumnType::Number));
+            builder.pairs = read(JudgementKind::Pairs, file, &self.pairs_sheet, &counts)?;
+        }
+        if let Some(file) = &self.ratings {
+            let grade = ColumnType::Grade(builder.scale.clone());
+            let typed = [("grade", grade), ("count", ColumnType::Number)];
+            builder.ratings = read(JudgementKind::Ratings, file, &self.ratings_sheet, &typed)?;
+        }
+        Ok(())
     }
 }
 
-/// A note on the columns that have no `known` name, since one may hold counts or raters.
-fn unused_columns(file: &Input, table: &Table, known: &[&str]) -> Option<Notice> {
-    let names = table.columns().iter().map(Column::name);
-    let unused = listed(names.filter(|name| !known.contains(&folded(name).as_str())));
-    (!unused.is_empty()).then(|| {
-        Notice::note(format!(
-            "{file}: these columns are not used: {unused}; those of counts and raters are named \
-             count and rater"
-        ))
+/// The name of the id column, in a table that has it, if the items do, and no other.
+pub(crate) fn id_column<'t>(names: &'t Table, items: &Input) -> Result<&'t str> {
+    names.columns().first().map(Column::name).ok_or_else(|| {
+        let fault = format!("pairs and ratings name items by id, but {items} has no column \"id\"");
+        Error::setting(fault).with_hint("name the column of ids with --id")
     })
 }
 

@@ -9,8 +9,8 @@ mod settings;
 
 use std::convert::Infallible;
 
-pub(crate) use data::{Columns, DataArgs, ids_of};
-pub(crate) use evidence::read_judgements;
+pub(crate) use data::{Columns, DataArgs};
+pub(crate) use evidence::{id_column, read_judgements};
 pub(crate) use input::{Input, ReadArgs, ensure_one_standard_input};
 pub(crate) use output::{OutputArgs, create_output};
 pub(crate) use saved_model::{GradedArgs, ShownArgs, declare_features, linear_for, load_model};

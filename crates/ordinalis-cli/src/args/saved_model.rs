@@ -2,11 +2,12 @@
 
 use std::io;
 
-use ordinalis::{Dataset, Error, Grades, LinearModel, Model, Ratings, Result, Scale, Table};
+use ordinalis::{Dataset, Error, LinearModel, Model, Result, Scale, Table};
+use ordinalis_io::dataset::{DatasetBuilder, Weights};
 use ordinalis_io::{ColumnType, TableReader};
 
-use super::evidence::{PairsArgs, RatingsArgs};
-use super::{Input, ReadArgs, ids_of};
+use super::evidence::EvidenceArgs;
+use super::{Input, ReadArgs};
 use crate::console::Console;
 
 pub(crate) fn load_model(input: &Input) -> Result<Model> {
@@ -38,21 +39,15 @@ pub(crate) struct GradedArgs {
     weight: Option<String>,
 }
 
-pub(crate) struct Graded {
-    /// The model's features, and its id column if the file has it.
-    pub(crate) items: Table<'static>,
-    pub(crate) grades: Grades,
-    pub(crate) weights: Option<Vec<f64>>,
-}
-
 impl GradedArgs {
+    /// The items, which always have grades.
     pub(crate) fn load(
         &self,
         items: &Input,
         reading: &ReadArgs,
         model: &Model,
         console: &Console,
-    ) -> Result<Graded> {
+    ) -> Result<Dataset<'static>> {
         let scale = scale_of(model)?;
         let grade = self.grade.as_deref().or(model.grade_column()).unwrap_or("grade");
         let mut reader = reading.open(items, console)?;
@@ -62,10 +57,22 @@ impl GradedArgs {
         if let Some(id) = model.id_column().filter(|id| reader.has_undeclared(id)) {
             reader.read_as(id, ColumnType::Text)?;
         }
-        let items = items.read_all(reader, console)?;
-        let grades = Grades::from_column(&items, grade, Some(scale))?;
-        let weights = self.weight.as_deref().map(|name| weights(&items, name)).transpose()?;
-        Ok(Graded { items, grades, weights })
+        self.builder(items.read_all(reader, console)?, Some(grade), model)?.build()
+    }
+
+    fn builder(
+        &self,
+        items: Table<'static>,
+        grade: Option<&str>,
+        model: &Model,
+    ) -> Result<DatasetBuilder<'static>> {
+        let weights = self.weight.as_deref().map(|name| items.only([name])).transpose()?;
+        Ok(DatasetBuilder {
+            grades: grade.map(|name| items.only([name])).transpose()?,
+            scale: model.scale().cloned(),
+            weights: weights.map(Weights::Column),
+            ..DatasetBuilder::new(items)
+        })
     }
 }
 
@@ -81,14 +88,12 @@ pub(crate) struct ShownArgs {
     id: Option<String>,
 
     #[command(flatten)]
-    pairs: PairsArgs,
-    #[command(flatten)]
-    ratings: RatingsArgs,
+    evidence: EvidenceArgs,
 }
 
 impl ShownArgs {
     pub(crate) fn inputs(&self) -> impl Iterator<Item = &Input> {
-        self.pairs.pairs.iter().chain(&self.ratings.ratings)
+        self.evidence.inputs()
     }
 
     /// The items with their evidence, and their id column if they have one.
@@ -121,24 +126,12 @@ impl ShownArgs {
         }
         let table = items.read_all(reader, console)?;
         let names = table.only(id.as_deref())?;
-        let grades = grade
-            .map(|name| Grades::from_column(&table, &name, Some(scale_of(model)?)))
-            .transpose()?;
-        let mut data = Dataset::new(table);
-        if let Some(grades) = grades {
-            data = data.with_grades(grades)?;
+        if grade.is_some() || self.evidence.ratings.is_some() {
+            scale_of(model)?;
         }
-        if let Some(weight) = &self.graded.weight {
-            data = data.with_weight_column(weight)?;
-        }
-        if self.inputs().next().is_some() {
-            let ids = ids_of(&names, items)?;
-            data = data.with_votes(self.pairs.read(&ids, reading, console)?.unwrap_or_default())?;
-            if let Some(rated) = self.ratings.read(scale, reading, console)? {
-                data = data.with_ratings(Ratings::from_table(&rated, &ids, scale_of(model)?)?)?;
-            }
-        }
-        Ok((data, names))
+        let mut builder = self.graded.builder(table, grade.as_deref(), model)?;
+        self.evidence.add_to(&mut builder, (&names, items), reading, console)?;
+        Ok((builder.build()?, names))
     }
 }
 
@@ -150,13 +143,6 @@ fn scale_of(model: &Model) -> Result<Scale> {
                  them on votes; for grades, grade a few items and fit again",
             )
     })
-}
-
-fn weights(items: &Table, name: &str) -> Result<Vec<f64>> {
-    // A fit's checks, for their messages with the line.
-    Dataset::new(items.clone()).with_weight_column(name)?;
-    let column = items.column(name)?;
-    Ok((0..items.rows()).filter_map(|row| column.label(row)?.parse().ok()).collect())
 }
 
 /// The estimates of a model that an option needs to be linear.

@@ -39,11 +39,12 @@ impl Evaluate {
         ensure_one_standard_input(&[&self.model, &self.items])?;
         let model = load_model(&self.model)?;
         let test = self.graded.load(&self.items, &self.reading, &model, console)?;
+        let grades = test.grades().expect("a test set has grades");
         let predictions =
-            console.watch("Predicting", |progress| model.predict_with(&test.items, progress))?;
+            console.watch("Predicting", |progress| model.predict_with(test.items(), progress))?;
         console.notify(predictions.notices());
-        console.notify(model.seen_before(&test.grades).as_slice());
-        let evaluation = Evaluation::of(&test.grades, &predictions, test.weights.as_deref());
+        console.notify(model.seen_before(grades).as_slice());
+        let evaluation = Evaluation::of(grades, &predictions, test.weights());
         print(&evaluation.map_err(|error| error.in_source(self.items.to_string()))?, self.json)
     }
 }

@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 
 use ordinalis::{Model, Notice, Progress, Result, quoted};
+use ordinalis_io::results::{id_field, interval_fields, prediction_fields};
 use ordinalis_io::{ColumnType, TableReader};
 
 use crate::args::{
@@ -11,7 +12,6 @@ use crate::args::{
 };
 use crate::console::Console;
 use crate::failure::Outcome;
-use crate::results::{id_field, interval_fields, prediction_fields};
 
 /// How many features and probabilities are in memory at once.
 const CELLS_A_BATCH: usize = 1 << 21;

@@ -1,11 +1,12 @@
 //! `ordinalis suggest`
 
-use ordinalis::{Ask, Table};
-use ordinalis_io::{Field, Values};
+use ordinalis::{Ask, Ids};
+use ordinalis_io::Values;
+use ordinalis_io::results::suggestion_fields;
 
 use crate::args::{
-    Columns, DataArgs, FeatureArgs, Input, OutputArgs, ReadArgs, ensure_one_standard_input, ids_of,
-    read_judgements,
+    Columns, DataArgs, FeatureArgs, Input, OutputArgs, ReadArgs, ensure_one_standard_input,
+    id_column, read_judgements,
 };
 use crate::console::Console;
 use crate::failure::Outcome;
@@ -66,7 +67,7 @@ impl Suggest {
         settings.categorical.extend(self.within.clone());
         let columns = Columns::of_fill(&settings, false);
         let data = self.data.load(&self.items, &self.reading, &columns, console)?;
-        let ids = ids_of(&data.names, &self.items)?;
+        let ids = Ids::from_column(&data.names, id_column(&data.names, &self.items)?)?;
         let ask = match (&self.within, &self.candidates) {
             (Some(column), _) => Ask::PairsWithin(data.dataset.items().column(column)?),
             (_, Some(file)) => {
@@ -81,18 +82,9 @@ impl Suggest {
         })?;
         console.notify(&found.notices);
 
-        let (left, right): (Vec<_>, Vec<_>) = found.pairs.into_iter().unzip();
-        let named = |name, rows| ids_field(name, &data.names, rows);
-        if self.to_grade {
-            output.write(&[named("id", &found.items)])?;
-        } else {
-            output.write(&[named("left", &left), named("right", &right)])?;
-        }
+        let id = |&row: &usize| data.names.columns()[0].label(row).unwrap_or_default();
+        let named = |rows: &[usize]| Values::Text(rows.iter().map(id).collect());
+        output.write(&suggestion_fields(&found, &ask, named))?;
         output.finish()
     }
-}
-
-fn ids_field<'t>(name: &str, names: &'t Table, rows: &[usize]) -> Field<'t> {
-    let ids = rows.iter().map(|&row| names.columns()[0].label(row).unwrap_or_default());
-    Field::new(name, Values::Text(ids.collect()))
 }

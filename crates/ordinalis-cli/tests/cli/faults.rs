@@ -85,6 +85,34 @@ fn a_closed_pipe_ends_predict_quietly() {
 }
 
 #[test]
+fn a_closed_pipe_loses_no_other_file() {
+    let folder = Folder::with(&[
+        ("items.csv", "id\na\nb\n"),
+        ("pairs.csv", "winner,loser,rater\na,b,ann\nb,a,bo\n"),
+    ]);
+    let (reader, writer) = std::io::pipe().unwrap();
+    drop(reader);
+    let mut fill = folder.command("fill items.csv --pairs pairs.csv --raters raters.csv");
+    assert_eq!(fill.stdout(writer).output().unwrap().status.code(), Some(0));
+    assert_eq!(crate::folder::column(&folder.read("raters.csv"), "name"), ["ann", "bo"]);
+}
+
+#[test]
+fn a_model_past_the_limit_is_refused_unread() {
+    let folder = Folder::with(&[("huge.json", "{")]);
+    let file = fs::File::options().write(true).open(folder.path("huge.json")).unwrap();
+    file.set_len(5 << 30).unwrap();
+    // A gigabyte of memory could not hold it.
+    let script = "ulimit -v 1000000; exec \"$0\" summary huge.json --threads 1";
+    let ran = Command::new("sh")
+        .args(["-c", script, ORDINALIS])
+        .current_dir(folder.path(""))
+        .output()
+        .unwrap();
+    assert!(String::from_utf8_lossy(&ran.stderr).contains("limit of 4 GiB"), "{ran:?}");
+}
+
+#[test]
 fn no_input_is_overwritten_under_any_name() {
     let folder = Folder::fitted();
     symlink("test.csv", folder.path("link.csv")).unwrap();

@@ -49,6 +49,12 @@ impl<'a> Field<'a> {
     pub fn new(name: impl Into<String>, values: Values<'a>) -> Self {
         Self { name: name.into(), values }
     }
+
+    /// The name and the values.
+    #[doc(hidden)]
+    pub fn into_parts(self) -> (String, Values<'a>) {
+        (self.name, self.values)
+    }
 }
 
 /// The values of a [`Field`].

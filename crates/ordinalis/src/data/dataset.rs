@@ -28,6 +28,30 @@ impl<'a> Dataset<'a> {
         &self.items
     }
 
+    /// The grades, which are all blank if there are only ratings.
+    #[doc(hidden)]
+    pub fn grades(&self) -> Option<&Grades> {
+        self.grades.as_ref()
+    }
+
+    /// The weights of the grades.
+    #[doc(hidden)]
+    pub fn weights(&self) -> Option<&[f64]> {
+        self.weights.as_deref()
+    }
+
+    /// The votes.
+    #[doc(hidden)]
+    pub fn votes(&self) -> &Votes {
+        &self.votes
+    }
+
+    /// The ratings.
+    #[doc(hidden)]
+    pub fn ratings(&self) -> Option<&Ratings> {
+        self.ratings.as_ref()
+    }
+
     /// Adds a grade, an interval or a blank for each item.
     pub fn with_grades(self, grades: Grades) -> Result<Self> {
         self.ensure_one_each(grades.spans().len(), "grades")?;
@@ -53,7 +77,7 @@ impl<'a> Dataset<'a> {
 
     /// Takes the weights from a column, which then is no longer a feature.
     pub fn with_weight_column(self, name: &str) -> Result<Self> {
-        let weights: Vec<f64> = self.items.as_numbers(self.items.column(name)?)?.iter().collect();
+        let weights = self.items.numbers(name)?;
         Self { items: self.items.without([name])?, ..self }.with_weights(weights)
     }
 

@@ -145,6 +145,21 @@ impl<'a> Table<'a> {
         Ok(Self { columns, rows: self.rows, origin: self.origin.clone(), matrix: None })
     }
 
+    /// A copy of a column's numbers, with NaN for missing cells.
+    #[doc(hidden)]
+    pub fn numbers(&self, name: &str) -> Result<Vec<f64>> {
+        Ok(self.as_numbers(self.column(name)?)?.iter().collect())
+    }
+
+    /// Moves a column into a table of its own, which has the same origin.
+    #[doc(hidden)]
+    pub fn split_off(&mut self, name: &str) -> Result<Self> {
+        self.column(name)?;
+        self.matrix = None;
+        let columns = self.columns.extract_if(.., |column| column.name() == name).collect();
+        Ok(Self { columns, rows: self.rows, origin: self.origin.clone(), matrix: None })
+    }
+
     /// A copy of some rows, whose errors still name their places in this table.
     pub(crate) fn take(&self, rows: &[usize]) -> Table<'static> {
         let first_rows = rows.iter().map(|&row| self.origin.first_row(row)).collect();
