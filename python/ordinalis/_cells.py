@@ -2,6 +2,7 @@
 
 import datetime
 import numbers
+from dataclasses import dataclass
 from typing import Any, TypeAlias
 
 import narwhals.stable.v2 as nw
@@ -16,6 +17,37 @@ Cells: TypeAlias = Floats | list[str]
 # Dates count days as spreadsheets and the command line do.
 _DAY_ZERO = np.datetime64("1899-12-30")
 _DAY = np.timedelta64(1, "D")
+# From here on, a float cannot tell all integers apart.
+_LONG = 2**53
+
+
+@dataclass
+class LongIntegers:
+    """Numbers with their digits, which the core reads instead if they are categories."""
+
+    numbers: Floats
+    digits: list[str]
+
+    def __len__(self) -> int:
+        return len(self.digits)
+
+
+def has_long_integers(values: NDArray[Any]) -> bool:
+    """Whether these are integers, some of which a float would round."""
+    return values.dtype.kind in "iu" and any_long(values)
+
+
+def any_long(values: NDArray[Any]) -> bool:
+    """Whether any number is too large for a float to hold every integer near it."""
+    return bool((values >= _LONG).any() or (values <= -_LONG).any())
+
+
+def series_values(series: nw.Series[Any]) -> NDArray[Any]:
+    """A series' cells. Long integers beside missing cells stay exact, as objects."""
+    values = series.to_numpy()
+    if values.dtype.kind == "f" and series.dtype.is_integer() and any_long(values):
+        return np.array(series.to_list(), object)
+    return values
 
 
 def as_series(values: Any) -> nw.Series[Any] | None:
@@ -29,7 +61,7 @@ def as_series(values: Any) -> nw.Series[Any] | None:
 def as_array(values: Any) -> NDArray[Any]:
     """`values` as an array in which no number has become text and no missing cell a value."""
     if (series := as_series(values)) is not None:
-        return series.to_numpy()
+        return series_values(series)
     if np.ma.is_masked(values):
         return np.where(values.mask, np.array(None), values.data)
     array = np.asarray(values)
@@ -44,7 +76,7 @@ def as_vector(values: Any, name: str) -> NDArray[Any]:
     return array
 
 
-def feature_cells(values: NDArray[Any], name: str) -> Cells:
+def feature_cells(values: NDArray[Any], name: str) -> Cells | LongIntegers:
     """The cells of a feature, which may not mix numbers and text."""
     if values.dtype == object and mixes_numbers_and_text(values):
         row = next(row for row, cell in enumerate(values) if isinstance(cell, str) and cell)
@@ -52,7 +84,10 @@ def feature_cells(values: NDArray[Any], name: str) -> Cells:
             f'X, row {row}, column "{name}": {values[row]!r} is text, but other cells are numbers\n'
             "hint: correct the cell, or make the whole column text if it holds categories"
         )
-    return cells(values)
+    column = cells(values)
+    if values.dtype.kind in "iuO" and isinstance(column, np.ndarray) and any_long(column):
+        return LongIntegers(column, text(values.tolist()))
+    return column
 
 
 def cells(values: NDArray[Any]) -> Cells:
@@ -63,7 +98,7 @@ def cells(values: NDArray[Any]) -> Cells:
     if kind == "c":
         raise ValueError("Complex data not supported")
     if kind in "Mm":
-        return np.asarray((values - _DAY_ZERO if kind == "M" else values) / _DAY, np.float64)
+        return np.asarray(_days(values) if kind == "M" else values / _DAY, np.float64)
     objects = (values.astype(str) if kind == "S" else values).tolist()
     if any(isinstance(cell, str) and cell for cell in objects):
         return text(objects)
@@ -89,13 +124,23 @@ def missing(column: Cells) -> NDArray[np.bool_]:
     return np.array([not cell for cell in column], bool) if isinstance(column, list) else np.isnan(column)
 
 
+def _days(dates: Any) -> Any:
+    # Nanoseconds since day zero would overflow in the year 2192.
+    coarse = dates.astype("datetime64[us]")
+    return (coarse - _DAY_ZERO) / _DAY
+
+
 def _number(value: Any) -> float:
     if is_missing(value) or isinstance(value, str):
         return np.nan
     if isinstance(value, datetime.datetime) and value.tzinfo:
         value = value.astimezone(datetime.timezone.utc).replace(tzinfo=None)
-    if isinstance(value, datetime.date):
-        return float((np.datetime64(value) - _DAY_ZERO) / _DAY)
+    if isinstance(value, datetime.date | np.datetime64):
+        return float(_days(np.datetime64(value)))
+    if isinstance(value, datetime.time):
+        return _number(datetime.datetime.combine(_DAY_ZERO.item(), value))
+    if isinstance(value, np.timedelta64):
+        return float(value / _DAY)
     if isinstance(value, datetime.timedelta):
         return value / datetime.timedelta(days=1)
     return float(value)

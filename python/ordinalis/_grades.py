@@ -1,6 +1,7 @@
 """The user's own labels on one side, and the core's scale on the other."""
 
 from collections.abc import Sequence
+from numbers import Number
 from typing import Any, NamedTuple, TypeAlias
 
 import narwhals.stable.v2 as nw
@@ -9,7 +10,7 @@ from numpy.typing import NDArray
 from sklearn.exceptions import DataConversionWarning
 
 from . import _core
-from ._cells import Cells, Floats, as_array, as_series, as_vector, cells, label, missing, mixes_numbers_and_text
+from ._cells import Cells, Floats, as_array, as_series, as_vector, cells, label, missing, mixes_numbers_and_text, text
 from ._tables import Table, as_frame
 from ._warnings import warn
 
@@ -72,7 +73,9 @@ def read_grades(y: Any, grades: Labels | None, name: str = "y") -> Grades:
     declared = declared_scale(grades, y)
     if declared is None and values.dtype == bool:
         declared = np.array([False, True])
-    column = cells(values)
+    # Labels such as the intervals of pandas.qcut are known by their text.
+    are_objects = declared is not None and declared.dtype == object and not isinstance(declared[0], str | Number)
+    column = text(values.tolist()) if are_objects else cells(values)
     if declared is not None and isinstance(column, np.ndarray):
         _refuse_recoding(column, declared, name)
     scale = None if declared is None else Scale.of(declared)

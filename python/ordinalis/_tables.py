@@ -10,7 +10,20 @@ import narwhals.stable.v2 as nw
 import numpy as np
 from numpy.typing import NDArray
 
-from ._cells import Cells, Floats, as_array, as_vector, cells, feature_cells, is_missing, text
+from ._cells import (
+    Cells,
+    Floats,
+    LongIntegers,
+    any_long,
+    as_array,
+    as_vector,
+    cells,
+    feature_cells,
+    has_long_integers,
+    is_missing,
+    series_values,
+    text,
+)
 from ._warnings import warn
 
 # A sparse matrix this narrow is made dense, so that every model reads it and the linear one has tests.
@@ -35,7 +48,7 @@ class Table(NamedTuple):
     """The argument's name, for messages."""
     names: list[str]
     values: Floats | list[Any]
-    """A matrix in C order, or the columns as `Cells` or `Sparse`."""
+    """A matrix in C order, or the columns as `Cells`, `LongIntegers` or `Sparse`."""
 
     @property
     def rows(self) -> int:
@@ -107,7 +120,7 @@ def read_new_items(X: Any, names: list[str], named: bool, estimator: str) -> Tab
 def read_keys(values: Any, name: str) -> Cells:
     """Ids, counts or words. Integers that a float would round become text."""
     array = as_vector(values, name)
-    if array.dtype == object or (array.dtype.kind in "iu" and array.size and np.abs(array).max() >= 2**53):
+    if array.dtype == object or has_long_integers(array):
         return text(array.tolist())
     return cells(array)
 
@@ -171,7 +184,7 @@ def _matrix_table(matrix: NDArray[Any], names: list[str]) -> Table:
     flags = matrix.flags
     if matrix.dtype == np.float64 and flags.c_contiguous and flags.aligned:
         return Table("X", names, matrix)
-    if matrix.dtype.kind in "biuf" and not flags.f_contiguous:
+    if matrix.dtype.kind in "biuf" and not flags.f_contiguous and not has_long_integers(matrix):
         return Table("X", names, np.asarray(matrix, np.float64, order="C"))
     return Table("X", names, [feature_cells(column, name) for column, name in zip(matrix.T, names, strict=True)])
 
@@ -195,18 +208,23 @@ def _pandas_matrix(frame: nw.DataFrame[Any]) -> NDArray[Any] | None:
     native = frame.to_native()
     if not frame.implementation.is_pandas() or native.empty:
         return None
-    if not all(isinstance(dtype, np.dtype) and dtype.kind in "iuf" for dtype in native.dtypes):
+    dtypes = list(native.dtypes)
+    if not all(isinstance(dtype, np.dtype) and dtype.kind in "iuf" for dtype in dtypes):
         return None
-    return native.to_numpy(np.float64) if native.size <= 10_000 or not native.iloc[:, 0].to_numpy().flags.forc else None
+    if native.size > 10_000 and native.iloc[:, 0].to_numpy().flags.forc:
+        return None
+    matrix: Floats = native.to_numpy(np.float64)
+    integers = [dtype.kind != "f" for dtype in dtypes]
+    return None if any(integers) and any_long(matrix[:, integers]) else matrix
 
 
-def _columns(series: nw.Series[Any]) -> Iterator[tuple[str, Cells]]:
+def _columns(series: nw.Series[Any]) -> Iterator[tuple[str, Cells | LongIntegers]]:
     """A frame's column as one feature or, if it holds lists such as embeddings, as several."""
     name = str(series.name)
     if series.dtype in (nw.Categorical, nw.Enum):
         yield name, text(series.to_list())
         return
-    values = series.to_numpy()
+    values = series_values(series)
     if values.dtype == object and _is_list(first := next(filter(_is_present, values), None)):
         absent = np.full(len(first), np.nan)
         try:

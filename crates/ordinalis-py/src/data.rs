@@ -15,6 +15,7 @@ enum Cells<'py> {
     Numbers(Vector<'py, f64>),
     Text(Vec<PyBackedStr>),
     Sparse(Sparse<'py>),
+    LongIntegers { numbers: Vector<'py, f64>, digits: Vec<PyBackedStr> },
 }
 
 #[derive(FromPyObject)]
@@ -68,6 +69,8 @@ impl Cells<'_> {
         Ok(match self {
             Self::Numbers(numbers) => Column::numbers(name, numbers.values()),
             Self::Text(cells) => Column::text(name, cells.iter().map(|cell| &**cell)),
+            Self::LongIntegers { numbers, digits } => Column::numbers(name, numbers.values())
+                .with_digits(digits.iter().map(|cell| &**cell)),
             Self::Sparse(Sparse { width, starts, columns, values }) => {
                 Column::sparse(name, *width, starts.values(), columns.values(), values.values())
                     .or_raise()?

@@ -52,9 +52,9 @@ pub use base::{Progress, Stage};
 #[doc(hidden)]
 pub use base::{counted, listed, printable, quoted};
 pub use crowd::{Ask, FillSettings, Filled, Flag, Rater, Suggestions, fill, suggest};
-#[doc(hidden)]
-pub use data::folded;
 pub use data::{Column, Dataset, Grades, Ids, Origin, Ratings, Scale, Table, Vote, Votes};
+#[doc(hidden)]
+pub use data::{folded, tidy};
 pub use eval::{
     CompareSettings, Comparison, DataSummary, Difference, Experiment, Measurement,
     SignificanceTest, Simulation,

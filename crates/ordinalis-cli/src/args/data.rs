@@ -84,8 +84,10 @@ impl DataArgs {
         columns: &Columns,
         console: &Console,
     ) -> Result<Data> {
-        let scale = self.order.as_ref().map(|order| Scale::new(&order.0)).transpose()?;
+        let order = self.order.as_ref().map(|order| Scale::new(&order.0)).transpose()?;
         let mut reader = reading.open(items, console)?;
+        let named = self.grade.as_deref().or(columns.response.as_deref());
+        let scale = order.or_else(|| reader.scale_of(named.unwrap_or("grade")));
         let (grade_column, id_column) =
             self.declare_columns(&mut reader, scale.as_ref(), columns)?;
         let mut table = items.read_all(reader, console)?;

@@ -3,8 +3,8 @@
 use std::io;
 
 use ordinalis::{Dataset, Error, LinearModel, Model, Result, Scale, Table};
+use ordinalis_io::ColumnType;
 use ordinalis_io::dataset::{DatasetBuilder, Weights};
-use ordinalis_io::{ColumnType, TableReader};
 
 use super::evidence::EvidenceArgs;
 use super::{Input, ReadArgs};
@@ -16,14 +16,6 @@ pub(crate) fn load_model(input: &Input) -> Result<Model> {
         None => ordinalis_io::read_model(io::stdin())
             .map_err(|error| error.in_source(input.to_string())),
     }
-}
-
-/// Has a reader read the model's features as they were in training, and no other column.
-pub(crate) fn declare_features(reader: &mut TableReader, model: &Model) -> Result<()> {
-    reader.read_rest_as(ColumnType::Skip);
-    let absent = model.group_column().filter(|group| !reader.has_undeclared(group));
-    let mut read = model.features().filter(|&(name, _)| Some(name) != absent);
-    read.try_for_each(|(name, kind)| reader.read_as(name, kind.into()))
 }
 
 /// Where the true grades are in a table that a model is tested on.
@@ -51,7 +43,7 @@ impl GradedArgs {
         let scale = scale_of(model)?;
         let grade = self.grade.as_deref().or(model.grade_column()).unwrap_or("grade");
         let mut reader = reading.open(items, console)?;
-        declare_features(&mut reader, model)?;
+        reader.read_features_of(model)?;
         reader.read_as(grade, ColumnType::Grade(Some(scale.clone())))?;
         self.weight.iter().try_for_each(|name| reader.read_as(name, ColumnType::Number))?;
         if let Some(id) = model.id_column().filter(|id| reader.has_undeclared(id)) {
@@ -105,7 +97,7 @@ impl ShownArgs {
         console: &Console,
     ) -> Result<(Dataset<'static>, Table<'static>)> {
         let (mut reader, scale) = (reading.open(items, console)?, model.scale());
-        declare_features(&mut reader, model)?;
+        reader.read_features_of(model)?;
         let usual = |saved: Option<&str>, name: &str| {
             saved
                 .into_iter()

@@ -6,10 +6,7 @@ use ordinalis::{Model, Notice, Progress, Result, quoted};
 use ordinalis_io::results::{id_field, interval_fields, prediction_fields};
 use ordinalis_io::{ColumnType, TableReader};
 
-use crate::args::{
-    Input, OutputArgs, ReadArgs, declare_features, ensure_one_standard_input, linear_for,
-    load_model,
-};
+use crate::args::{Input, OutputArgs, ReadArgs, ensure_one_standard_input, linear_for, load_model};
 use crate::console::Console;
 use crate::failure::Outcome;
 
@@ -58,7 +55,7 @@ impl Predict {
         let with_intervals =
             self.intervals.then(|| linear_for("--intervals", &model)).transpose()?;
         let mut reader = self.reading.open(&self.items, console)?;
-        declare_features(&mut reader, &model)?;
+        reader.read_features_of(&model)?;
         let id_column = self.declare_id(&mut reader, &model, console)?;
 
         let shows_progress = !output.is_on_terminal();

@@ -15,6 +15,8 @@ use crate::unreadable;
 /// How much of a text file shows its encoding and its delimiter.
 const HEAD_BYTES: usize = 1 << 20;
 
+const DELIMITERS: [u8; 4] = *b",;\t|";
+
 pub(super) type Stream = Box<dyn Read + Send>;
 
 pub(super) enum Input {
@@ -39,7 +41,7 @@ pub(super) fn open(input: Input, options: &ReadOptions) -> Result<Opened> {
     match head.as_slice() {
         [b'P', b'K', 3, 4, ..] => workbook::open(file(stream)?, options.sheet.as_deref()),
         // The fifth byte starts a binary header, and keeps a column named PAR1 from passing for it.
-        [b'P', b'A', b'R', b'1', 0x15, ..] => parquet::open(file(stream)?),
+        [b'P', b'A', b'R', b'1', 0x15, ..] => parquet::open(file(stream)?, 0),
         [0xd0, 0xcf, 0x11, 0xe0, ..] => {
             Err(Error::data("it is an old Excel file (.xls), or has a password")
                 .with_hint("save it as .xlsx without a password, or as CSV"))
@@ -76,7 +78,8 @@ fn open_text(head: &[u8], stream: Stream, options: &ReadOptions) -> Result<Opene
         .utf8_passthru(true)
         .strip_bom(true)
         .build(stream);
-    let guess = sniffed.map(|it| it.dialect.delimiter).filter(|guess| b",;\t|".contains(guess));
+    let guess = sniffed.map(|it| it.dialect.delimiter).filter(|guess| DELIMITERS.contains(guess));
+    let guess = of_wide_header(head).or(guess);
     let mut opened = if json_lines::is_json(&encoding.decode(&head[..head.len().min(256)]).0) {
         json_lines::open(Box::new(text))?
     } else {
@@ -88,6 +91,17 @@ fn open_text(head: &[u8], stream: Stream, options: &ReadOptions) -> Result<Opene
             .push(Notice::note(format!("it is not UTF-8, and is read as {}", encoding.name())));
     }
     Ok(opened)
+}
+
+/// The delimiter that a first line has a hundred of. The sniffer distrusts so many columns, and sees
+/// few rows of them.
+fn of_wide_header(head: &[u8]) -> Option<u8> {
+    const WIDE: usize = 100;
+
+    let line = head.split(|byte| b"\r\n".contains(byte)).next()?;
+    let counted =
+        DELIMITERS.map(|delimiter| (memchr::memchr_iter(delimiter, line).count(), delimiter));
+    counted.into_iter().max().filter(|&(count, _)| count >= WIDE).map(|(_, delimiter)| delimiter)
 }
 
 /// The first bytes of a stream, which will give them again.

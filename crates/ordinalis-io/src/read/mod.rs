@@ -16,7 +16,7 @@ use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 
-use ordinalis::{Error, ErrorKind, Notice, Origin, Result, Table, listed, quoted};
+use ordinalis::{Error, ErrorKind, Model, Notice, Origin, Result, Scale, Table, listed, quoted};
 use rayon::prelude::*;
 
 use format::Input;
@@ -46,6 +46,7 @@ pub struct TableReader {
     taken: usize,
     empty_rows: EmptyRows,
     started: bool,
+    first_reading: bool,
 }
 
 /// Empty rows among the items get one notice, since results no longer line up with the file's rows.
@@ -58,11 +59,14 @@ enum EmptyRows {
 }
 
 impl TableReader {
-    /// Opens a file and reads its column names.
+    /// Opens a file, or a folder of Parquet parts, and reads its column names.
     pub fn open(path: &Path, options: &ReadOptions) -> Result<Self> {
-        let name = path.display().to_string();
-        let file = File::open(path).map_err(|cause| unreadable(cause).in_source(&name))?;
-        Self::start(name, Input::File(file), options)
+        let opened = match path.is_dir() {
+            true => parquet::open_folder(path),
+            false => (File::open(path).map_err(unreadable))
+                .and_then(|file| format::open(Input::File(file), options)),
+        };
+        Self::start(path.display().to_string(), opened, options)
     }
 
     /// Like [`open`](Self::open), for a stream that messages call `name`.
@@ -71,12 +75,12 @@ impl TableReader {
         input: impl Read + Send + 'static,
         options: &ReadOptions,
     ) -> Result<Self> {
-        Self::start(name.to_owned(), Input::Stream(Box::new(input)), options)
+        Self::start(name.to_owned(), format::open(Input::Stream(Box::new(input)), options), options)
     }
 
-    fn start(name: String, input: Input, options: &ReadOptions) -> Result<Self> {
-        let opened = format::open(input, options)
-            .and_then(|opened| ensure_columns(opened.headings.len()).map(|()| opened));
+    fn start(name: String, opened: Result<Opened>, options: &ReadOptions) -> Result<Self> {
+        let opened =
+            opened.and_then(|opened| ensure_columns(opened.headings.len()).map(|()| opened));
         let Opened { headings, numerals, mut notices, source } =
             opened.map_err(|error| error.in_source(&name))?;
         if options.decimal.is_none() && numerals == Numerals::Known(DecimalMark::Comma) {
@@ -102,6 +106,7 @@ impl TableReader {
             taken: 0,
             empty_rows: EmptyRows::None,
             started: false,
+            first_reading: false,
         })
     }
 
@@ -133,6 +138,21 @@ impl TableReader {
     pub fn read_rest_as(&mut self, column_type: ColumnType) {
         assert!(!self.started, "columns are declared before the first row is read");
         self.rest = column_type;
+    }
+
+    /// Has a model's features read as they were in its fit, and no other column.
+    pub fn read_features_of(&mut self, model: &Model) -> Result<()> {
+        self.read_rest_as(ColumnType::Skip);
+        self.first_reading = model.has_first_reading();
+        let absent = model.group_column().filter(|group| !self.has_undeclared(group));
+        let mut read = model.features().filter(|&(name, _)| Some(name) != absent);
+        read.try_for_each(|(name, kind)| self.read_as(name, kind.into()))
+    }
+
+    /// The scale of a column whose type orders its categories.
+    #[doc(hidden)]
+    pub fn scale_of(&self, name: &str) -> Option<Scale> {
+        Scale::new(self.headings[*self.find(name).ok()?.first()?].order.as_ref()?).ok()
     }
 
     /// Reads all remaining rows.
@@ -197,7 +217,12 @@ impl TableReader {
             None => self.rest.clone(),
         };
         let types = self.headings.iter().zip(&self.declared).map(column_type).collect();
-        Plan { types, numerals: self.numerals, skips_rest: self.rest == ColumnType::Skip }
+        Plan {
+            types,
+            numerals: self.numerals,
+            skips_rest: self.rest == ColumnType::Skip,
+            first_reading: self.first_reading,
+        }
     }
 
     fn read(&mut self, most: usize) -> Result<Table<'static>> {

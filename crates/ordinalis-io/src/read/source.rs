@@ -25,14 +25,18 @@ pub(super) struct Heading {
     /// Whether the file gave it no name, as with the row numbers of R and pandas. It is then read
     /// only on request.
     pub(super) unnamed: bool,
+    /// Its categories from lowest to highest, if the file orders them.
+    pub(super) order: Option<Vec<String>>,
 }
 
 impl Heading {
     pub(super) fn new(name: impl Into<String>) -> Self {
         let name = name.into();
-        // What pandas calls its row numbers in Parquet, and after a round trip through CSV.
-        let unnamed = ["__index_level_", "Unnamed: "].iter().any(|start| name.starts_with(start));
-        Self { name, list: None, unnamed }
+        // What pandas and Dask call their row numbers in Parquet, and after a round trip through CSV.
+        let unnamed = ["__index_level_", "__null_dask_index__", "Unnamed: "]
+            .iter()
+            .any(|start| name.starts_with(start));
+        Self { name, list: None, unnamed, order: None }
     }
 
     pub(super) fn in_list(list: &str, place: usize) -> Self {
@@ -51,6 +55,9 @@ pub(super) struct Plan {
     pub(super) numerals: Numerals,
     /// Whether a column that only turns up later would not have been read anyway.
     pub(super) skips_rest: bool,
+    /// As in release 0.1: Parquet's durations are their stored integers, and a formula without a
+    /// value is an empty cell.
+    pub(super) first_reading: bool,
 }
 
 /// Some consecutive rows of a file.

@@ -13,7 +13,7 @@ use super::header::{
 };
 use super::source::{Opened, Plan, Rows, Source};
 use crate::limits::{MAX_SHEET_CELLS, ensure_columns, ensure_expansion};
-use crate::typing::{Cells, Numerals};
+use crate::typing::{Cells, ColumnType, Numerals};
 use crate::unreadable;
 
 /// A sample keeps this much of a cell, as one long text may be shared by any number of them.
@@ -31,6 +31,7 @@ struct Sheet {
     book: Option<Book>,
     name: String,
     header_line: u64,
+    columns: Vec<String>,
 }
 
 pub(super) fn open(file: File, sheet: Option<&str>) -> Result<Opened> {
@@ -43,7 +44,8 @@ pub(super) fn open(file: File, sheet: Option<&str>) -> Result<Opened> {
     let Header { line, headings, mut notices, .. } = Header::find(&sample)?;
     notices.extend(choice);
     let texts = texts.iter().filter(|row| row.line > line).flat_map(SampleRow::filled);
-    let source = Box::new(Sheet { book: Some(book), name, header_line: line });
+    let columns = headings.iter().map(|heading| heading.name.clone()).collect();
+    let source = Box::new(Sheet { book: Some(book), name, header_line: line, columns });
     Ok(Opened { headings, numerals: Numerals::sniff(texts, None), notices, source })
 }
 
@@ -108,19 +110,24 @@ fn choose_sheet(book: &mut Book, asked: Option<&str>) -> Result<(String, Option<
 /// The first rows, and the same rows with only their cells that are stored as text.
 fn sample(book: &mut Book, sheet: &str) -> Result<(Vec<SampleRow>, Vec<SampleRow>)> {
     let (mut rows, mut texts, mut cells) = (Vec::new(), Vec::new(), 0);
-    for_each_row(book, sheet, |line, row| {
-        texts.push(SampleRow {
-            line,
-            cells: row.iter().filter(|cell| text(cell).is_some()).map(shown).collect(),
-        });
-        rows.push(sample_row(line, row));
-        cells += row.len();
-        Ok(if rows.len() < SAMPLE_ROWS && cells < SAMPLE_CELLS {
-            ControlFlow::Continue(())
-        } else {
-            ControlFlow::Break(())
-        })
-    })?;
+    for_each_row(
+        book,
+        sheet,
+        |_, _| Ok(()),
+        |line, row| {
+            texts.push(SampleRow {
+                line,
+                cells: row.iter().filter(|cell| text(cell).is_some()).map(shown).collect(),
+            });
+            rows.push(sample_row(line, row));
+            cells += row.len();
+            Ok(if rows.len() < SAMPLE_ROWS && cells < SAMPLE_CELLS {
+                ControlFlow::Continue(())
+            } else {
+                ControlFlow::Break(())
+            })
+        },
+    )?;
     Ok((rows, texts))
 }
 
@@ -129,7 +136,17 @@ impl Source for Sheet {
     fn read(&mut self, plan: &Plan) -> Result<Vec<Rows>> {
         let Some(mut book) = self.book.take() else { return Ok(Vec::new()) };
         let mut rows = Rows::new(plan);
-        let last = for_each_row(&mut book, &self.name, |line, row| {
+        let unsaved = |line, column: usize| {
+            let is_read = plan.types.get(column).is_some_and(|read| *read != ColumnType::Skip);
+            if plan.first_reading || line <= self.header_line || !is_read {
+                return Ok(());
+            }
+            Err(Error::data("the formula was saved without its value")
+                .at_line(line)
+                .in_column(&self.columns[column])
+                .with_hint("open the workbook in a spreadsheet program and save it, which works the values out"))
+        };
+        let last = for_each_row(&mut book, &self.name, unsaved, |line, row| {
             if line <= self.header_line {
                 return Ok(ControlFlow::Continue(()));
             }
@@ -156,9 +173,11 @@ impl Source for Sheet {
 }
 
 /// Visits each row that is not blank, with its number, and gives the last one that it visited.
+/// `unsaved` is told the row and column of each formula that has no value.
 fn for_each_row(
     book: &mut Book,
     sheet: &str,
+    unsaved: impl Fn(u64, usize) -> Result<()>,
     mut visit: impl FnMut(u64, &[DataRef]) -> Result<ControlFlow<()>>,
 ) -> Result<Option<SampleRow>> {
     let mut reader = book.xlsx.worksheet_cells_reader(sheet).map_err(damaged)?;
@@ -166,8 +185,8 @@ fn for_each_row(
     let (mut last, mut last_line) = (Vec::new(), None);
     let (mut height, mut width, mut text_bytes) = (0, 0, 0);
     loop {
-        let cell = guarded(damaged, || reader.next_cell().map_err(damaged))?;
-        let cell_line = cell.as_ref().map(|cell| u64::from(cell.get_position().0) + 1);
+        let cell = guarded(damaged, || reader.next_cell_with_formula_metadata().map_err(damaged))?;
+        let cell_line = cell.as_ref().map(|cell| u64::from(cell.pos.0) + 1);
         if cell_line != Some(line) && !row.is_empty() {
             (height, width) = (height + 1, row.len().max(width));
             if height * width > MAX_SHEET_CELLS {
@@ -185,14 +204,16 @@ fn for_each_row(
         }
         let (Some(cell), Some(cell_line)) = (cell, cell_line) else { break };
         line = cell_line;
-        if *cell.get_value() != DataRef::Empty {
-            let column = cell.get_position().1 as usize;
+        let column = cell.pos.1 as usize;
+        if cell.value != DataRef::Empty {
             ensure_columns(column + 1)?;
             // A text is stored once, however many cells show it.
-            text_bytes += text(cell.get_value()).map_or(0, str::len) as u64;
+            text_bytes += text(&cell.value).map_or(0, str::len) as u64;
             ensure_expansion(book.packed, text_bytes)?;
             row.resize(row.len().max(column + 1), DataRef::Empty);
-            row[column] = cell.get_value().clone();
+            row[column] = cell.value;
+        } else if cell.formula.is_some() {
+            unsaved(line, column)?;
         }
     }
     Ok(last_line.map(|line| sample_row(line, &last)))

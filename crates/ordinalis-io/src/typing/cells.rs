@@ -6,7 +6,6 @@ use std::ops::Range;
 
 use chrono::{NaiveDateTime, NaiveTime};
 use indexmap::IndexSet;
-use unicode_normalization::{UnicodeNormalization, is_nfc};
 
 use super::{ColumnType, Numerals};
 use crate::escape::unmarked;
@@ -124,15 +123,10 @@ impl Cells {
     }
 }
 
-/// A cell without the differences that nobody can see: padding, and accents stored apart from their letters.
+/// A cell that is [tidy](ordinalis::tidy), and without the mark that our own output may have given it.
 pub(crate) fn tidy(cell: &str) -> Cow<'_, str> {
-    let cell =
-        unmarked(cell.trim_matches(|c: char| {
-            c.is_whitespace() || matches!(c, '\0' | '\u{200b}' | '\u{feff}')
-        }));
-    if cell.is_ascii() || is_nfc(cell) {
-        cell.into()
-    } else {
-        cell.nfc().collect::<String>().into()
+    match ordinalis::tidy(cell) {
+        Cow::Borrowed(cell) => unmarked(cell).into(),
+        Cow::Owned(cell) => unmarked(&cell).to_owned().into(),
     }
 }

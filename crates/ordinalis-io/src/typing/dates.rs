@@ -56,9 +56,11 @@ fn seconds(rest: &str) -> Option<f64> {
     let rest = rest.strip_prefix(['T', ' ', ','])?.trim_start();
     let (time, zone) =
         TIMES.iter().find_map(|format| NaiveTime::parse_and_remainder(rest, format).ok())?;
+    let offset = |zone: &str| Some(zone.parse::<FixedOffset>().ok()?.local_minus_utc());
     let offset = match zone.trim() {
         "" | "Z" | "UTC" => 0,
-        zone => zone.parse::<FixedOffset>().ok()?.local_minus_utc(),
+        hours if hours.len() == "+00".len() => offset(&format!("{hours}:00"))?,
+        zone => offset(zone)?,
     };
     Some((time - NaiveTime::MIN).as_seconds_f64() - f64::from(offset))
 }

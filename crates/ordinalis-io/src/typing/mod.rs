@@ -6,6 +6,7 @@
 mod cells;
 mod dates;
 mod doubts;
+mod durations;
 mod meaning;
 mod numerals;
 mod settle;

@@ -4,7 +4,7 @@ use indexmap::IndexSet;
 use ordinalis::{Column, Error, Notice, Result, Scale, quoted};
 
 use super::meaning::{Census, Meaning, is_missing, is_number_somewhere};
-use super::{Cells, ColumnType, DateOrder, Numerals, dates, doubts};
+use super::{Cells, ColumnType, DateOrder, Numerals, dates, doubts, durations};
 use crate::limits::{MAX_CELL_BYTES, too_long};
 
 /// One column on its way to a type.
@@ -61,7 +61,9 @@ impl Typing<'_> {
     }
 
     fn meanings(&self, cells: &Cells) -> Vec<Meaning> {
-        cells.words.iter().map(|word| Meaning::of(word, self.numerals)).collect()
+        durations::meanings(cells).unwrap_or_else(|| {
+            cells.words.iter().map(|word| Meaning::of(word, self.numerals)).collect()
+        })
     }
 
     /// The column as numbers, or an error at the first cell that is not one.

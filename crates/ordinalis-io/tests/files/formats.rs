@@ -96,6 +96,21 @@ fn a_workbook_laid_out_by_hand() {
 }
 
 #[test]
+fn a_formula_without_a_saved_value_is_refused_where_it_is_read() {
+    let name = |name| format!("<c t=\"inlineStr\"><is><t>{name}</t></is></c>");
+    let sheet = |cell| {
+        let header = format!("<row>{}{}</row>", name("id"), name("x"));
+        crate::limits::workbook(&format!("{header}<row><c><v>1</v></c>{cell}</row>"), "")
+    };
+    let unsaved = sheet("<c><f>A2*2</f><v></v></c>");
+    assert_refused(&unsaved, &["line 2, column \"x\"", "without its value", "save it"]);
+    let mut reader = open(&unsaved, &ReadOptions::default()).unwrap();
+    reader.read_as("x", ColumnType::Skip).unwrap();
+    assert_eq!(rows(&reader.read_all().unwrap()), ["id", "1"]);
+    assert_eq!(read(sheet("<c t=\"str\"><f>\"\"</f><v></v></c>")).rows, ["id|x", "1|"]);
+}
+
+#[test]
 fn sheets_are_chosen_by_name() {
     let sheet = |name: &str| {
         read_with(fixture("laid-out.xlsx"), &options(|it| it.sheet = Some(name.into())))

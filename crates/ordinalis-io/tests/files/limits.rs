@@ -14,7 +14,7 @@ fn endless(start: &'static str, byte: u8) -> ordinalis::Result<()> {
 }
 
 /// The workbook `items.xlsx`, with these rows of XML and this first shared string.
-fn workbook(rows: &str, shared: &str) -> Vec<u8> {
+pub(crate) fn workbook(rows: &str, shared: &str) -> Vec<u8> {
     let mut original = ZipArchive::new(Cursor::new(fixture("items.xlsx"))).unwrap();
     let mut edited = ZipWriter::new(Cursor::new(Vec::new()));
     let options = SimpleFileOptions::default().compression_method(CompressionMethod::Deflated);
@@ -50,6 +50,16 @@ fn too_many_columns() {
     assert_eq!(read(wide(100_000)).rows[1].len(), 199_999);
     assert_refused(wide(100_001), &["limit of 100000"]);
     assert_refused(format!("{{\"v\": {:?}}}", vec![1; 100_001]), &["limit of 100000"]);
+}
+
+#[test]
+fn the_delimiter_of_a_wide_file_is_found() {
+    for (delimiter, cell) in [(",", "1.250000"), (";", "1,250000"), ("\t", "1.250000")] {
+        let names: Vec<_> = (0..40_000).map(|index| format!("x{index}")).collect();
+        let row = vec![cell; names.len()].join(delimiter) + "\n";
+        let rows = read(format!("{}\n{}", names.join(delimiter), row.repeat(4))).rows;
+        assert!(rows[4] == vec!["1.25"; names.len()].join("|"), "{delimiter:?}");
+    }
 }
 
 #[test]

@@ -125,3 +125,14 @@ fn declared_columns_keep_what_their_role_needs() {
     }
     assert_eq!(declared("2,5|3,0|1,5e3|a,b", ColumnType::Category).unwrap(), "2.5|3|1500|a,b");
 }
+
+#[test]
+fn durations_and_times_of_day_are_days() {
+    let column = |cells| column(cells).unwrap().0;
+    assert_eq!(column("06:00|NA|6:00 PM"), "0.25||0.75");
+    assert_eq!(column("36:00:00|-01:30:00|1 day|-2 days +12:00:00"), "1.5|-0.0625|1|-1.5");
+    for unclear in ["16:9|4:3", "20:30|1:02:10", "59:30|12:30", "1 day|1 week"] {
+        assert_eq!(column(unclear), unclear);
+    }
+    assert_eq!(column("2024-01-31 06:00:00+00|2024-01-31 03:00:00-03"), "45322.25|45322.25");
+}

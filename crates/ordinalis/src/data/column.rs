@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::collections::HashMap;
 
-use super::{MISSING, SparseRows};
+use super::{MISSING, SparseRows, tidy};
 use crate::base::{Error, Result};
 
 /// A named column. Numbers may be borrowed; NaN and empty text are missing cells.
@@ -11,6 +11,8 @@ use crate::base::{Error, Result};
 pub struct Column<'a> {
     name: String,
     pub(crate) cells: Cells<'a>,
+    /// The same cells as text, if they are integers too long for a float to tell apart.
+    digits: Option<Box<Column<'static>>>,
 }
 
 #[derive(Clone, Debug)]
@@ -35,9 +37,19 @@ pub(crate) struct Text {
 }
 
 impl<'a> Column<'a> {
+    fn new(name: impl Into<String>, cells: Cells<'a>) -> Self {
+        Self { name: name.into(), cells, digits: None }
+    }
+
     /// A column of numbers, borrowed or owned.
     pub fn numbers(name: impl Into<String>, values: impl Into<Cow<'a, [f64]>>) -> Self {
-        Self { name: name.into(), cells: Cells::Numbers(Numbers::new(values)) }
+        Self::new(name, Cells::Numbers(Numbers::new(values)))
+    }
+
+    /// These numbers with the digits of each, which keep long integers apart as categories.
+    #[doc(hidden)]
+    pub fn with_digits<S: AsRef<str>>(self, digits: impl IntoIterator<Item = S>) -> Self {
+        Self { digits: Some(Box::new(Column::text("", digits))), ..self }
     }
 
     /// A column of text.
@@ -45,7 +57,7 @@ impl<'a> Column<'a> {
         name: impl Into<String>,
         cells: impl IntoIterator<Item = S>,
     ) -> Self {
-        Self { name: name.into(), cells: Cells::Text(Text::encode(cells)) }
+        Self::new(name, Cells::Text(Text::encode(cells)))
     }
 
     /// A column of text that is already encoded: each cell is an index into `levels`, which must
@@ -66,7 +78,7 @@ impl<'a> Column<'a> {
             },
         });
         let codes = checked.collect::<Result<_>>()?;
-        Ok(Self { name, cells: Cells::Text(Text { levels, codes }) })
+        Ok(Self::new(name, Cells::Text(Text { levels, codes })))
     }
 
     /// Many numeric features, mostly zero, as one column. Row `i` has the `values` and `columns` at
@@ -79,11 +91,11 @@ impl<'a> Column<'a> {
         values: &[f64],
     ) -> Result<Self> {
         let rows = SparseRows::from_parts(width, starts, columns, values)?;
-        Ok(Self { name: name.into(), cells: Cells::Sparse(rows) })
+        Ok(Self::new(name, Cells::Sparse(rows)))
     }
 
     pub(crate) fn strided(name: String, values: &'a [f64], stride: usize) -> Self {
-        Self { name, cells: Cells::Numbers(Numbers { values: values.into(), stride }) }
+        Self::new(name, Cells::Numbers(Numbers { values: values.into(), stride }))
     }
 
     /// The column's name.
@@ -96,7 +108,7 @@ impl<'a> Column<'a> {
     /// # Panics
     /// If the column has no such row.
     pub fn label(&self, row: usize) -> Option<Cow<'_, str>> {
-        match &self.cells {
+        match self.spelled() {
             Cells::Numbers(numbers) => {
                 Some(numbers.get(row)).filter(|x| !x.is_nan()).map(|x| number_label(x).into())
             }
@@ -120,7 +132,32 @@ impl<'a> Column<'a> {
             }),
             Cells::Sparse(all) => Cells::Sparse(all.take(rows.iter().copied())),
         };
-        Column { name: self.name.clone(), cells }
+        let digits = self.digits.as_ref().map(|digits| Box::new(digits.take(rows)));
+        Column { name: self.name.clone(), cells, digits }
+    }
+
+    /// The cells from which labels are made.
+    fn spelled(&self) -> &Cells<'a> {
+        self.digits.as_ref().map_or(&self.cells, |digits| &digits.cells)
+    }
+
+    /// The column as floats hold it, in which long integers are rounded.
+    pub(crate) fn without_digits(&self) -> Cow<'_, Self> {
+        match self.digits {
+            Some(_) => Cow::Owned(Self::new(&self.name, self.cells.clone())),
+            None => Cow::Borrowed(self),
+        }
+    }
+
+    /// The column with any text [`tidy`].
+    pub(crate) fn tidied(&self) -> Cow<'_, Self> {
+        match &self.cells {
+            Cells::Text(text) if text.levels.iter().any(|level| tidy(level) != **level) => {
+                let cells = (0..self.rows()).map(|row| tidy(text.get(row).unwrap_or_default()));
+                Cow::Owned(Self::text(&self.name, cells))
+            }
+            _ => Cow::Borrowed(self),
+        }
     }
 
     /// The number of cells.
@@ -157,16 +194,17 @@ impl<'a> Column<'a> {
         }
     }
 
-    /// The different labels that occur, and how many cells hold one.
+    /// The different [`tidy`] labels that occur, and how many cells hold one.
     pub(crate) fn levels(&self) -> (Vec<String>, usize) {
-        let text = self.as_text();
+        let tidied = self.tidied();
+        let text = tidied.as_text();
         let levels = text.used_levels().into_iter().map(|(_, level)| level.to_owned()).collect();
         (levels, text.codes.iter().filter(|&&code| code != MISSING).count())
     }
 
     /// The cells as text, whatever their type.
     pub(crate) fn as_text(&self) -> Cow<'_, Text> {
-        match &self.cells {
+        match self.spelled() {
             Cells::Text(text) => Cow::Borrowed(text),
             Cells::Numbers(numbers) => Cow::Owned(Text::of_numbers(numbers)),
             Cells::Sparse(rows) => {

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::column::{Column, Text, label_number, number_label};
 use super::scale::plain_spelling;
+use super::spelling::without_rounding_error;
 use super::{Scale, Table};
 use crate::base::{Error, Result, listed, quoted};
 
@@ -143,7 +144,7 @@ fn numeric_grades(table: &Table, column: &Column, text: &Text) -> Result<Vec<f64
     }
     let mut values = Vec::new();
     for (row, end) in ends() {
-        match label_number(end) {
+        match label_number(end).map(without_rounding_error) {
             Some(value) if (2.0 * value).fract() == 0.0 => values.push(value + 0.0),
             Some(_) => return Err(table.blame_cell(row, column, continuous(end))),
             None => {

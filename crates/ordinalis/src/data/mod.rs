@@ -9,6 +9,7 @@ mod rater_names;
 mod ratings;
 mod scale;
 mod sparse;
+mod spelling;
 mod table;
 mod votes;
 mod votes_table;
@@ -25,6 +26,8 @@ pub(crate) use rater_names::RaterNames;
 pub use ratings::Ratings;
 pub use scale::Scale;
 pub(crate) use sparse::SparseRows;
+pub(crate) use spelling::number_spelling;
+pub use spelling::tidy;
 pub use table::{Origin, Table};
 pub use votes::{Vote, Votes};
 

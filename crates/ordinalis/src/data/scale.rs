@@ -6,6 +6,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use super::column::{label_number, number_label};
+use super::{number_spelling, tidy};
 use crate::base::{Error, Result, quoted};
 
 /// The labels of all grades, lowest first. A grade's position is its index in this list.
@@ -85,19 +86,21 @@ impl Scale {
     /// would then collide, another spelling of it: `3.0` for `3`, ` Good` for `good`.
     pub(crate) fn matcher(&self) -> impl Fn(&str) -> Option<u16> + '_ {
         let exact: HashMap<&str, u16> = self.labels.iter().map(String::as_str).zip(0..).collect();
+        let number = number_spelling(&self.labels);
+        let spelling = move |label: &str| number(label).unwrap_or_else(|| plain_spelling(label));
         let mut loose = HashMap::new();
         for (label, position) in self.labels.iter().zip(0..) {
             loose
-                .entry(plain_spelling(label))
+                .entry(spelling(label))
                 .and_modify(|taken| *taken = None)
                 .or_insert(Some(position));
         }
-        move |cell| exact.get(cell).copied().or_else(|| *loose.get(&plain_spelling(cell))?)
+        move |cell| exact.get(cell).copied().or_else(|| *loose.get(&spelling(cell))?)
     }
 }
 
 pub(super) fn plain_spelling(label: &str) -> String {
-    label_number(label).map_or_else(|| label.trim().to_lowercase(), number_label)
+    label_number(label).map_or_else(|| tidy(label).to_lowercase(), number_label)
 }
 
 impl fmt::Display for Scale {

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Feature, Features, Vocabulary};
 use crate::base::{Error, Notice, Progress, Result, listed, quoted};
-use crate::data::{Cells, label_number, number_label};
+use crate::data::{Cells, label_number, number_label, number_spelling};
 use crate::data::{Column, MISSING, Numbers, Table};
 
 /// How a model reads one column.
@@ -49,6 +49,10 @@ pub(crate) struct Field {
     /// Whether these are the groups of a random intercept, which new items may lack or add to.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub(crate) is_group: bool,
+    /// Whether a value reads the same from every frame and file format. The models of release 0.1
+    /// lack it, and keep the reading that they were fitted with.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) uniform_reading: bool,
 }
 
 impl Schema {
@@ -73,7 +77,7 @@ impl Schema {
                     Field { width: Some(rows.width()), ..field(FeatureKind::Sparse) }
                 }
                 _ if named_in(text) => Field {
-                    vocabulary: Some(Vocabulary::of(&column.as_text(), progress)?),
+                    vocabulary: Some(Vocabulary::of(&column.tidied().as_text(), progress)?),
                     ..field(FeatureKind::Text)
                 },
                 Cells::Numbers(_) if !named_in(categorical) => field(FeatureKind::Number),
@@ -182,6 +186,7 @@ impl Field {
             vocabulary: None,
             width: None,
             is_group: false,
+            uniform_reading: true,
         }
     }
 
@@ -229,11 +234,16 @@ impl Field {
         }
     }
 
+    /// A column whose cells are labels or texts, as this field reads it.
+    fn labelled<'c, 'a>(&self, column: &'c Column<'a>) -> Cow<'c, Column<'a>> {
+        if self.uniform_reading { column.tidied() } else { column.without_digits() }
+    }
+
     fn encode_sparse<'t>(&self, column: &'t Column, progress: &Progress) -> Result<Feature<'t>> {
         let rows = match (&column.cells, &self.vocabulary) {
             (Cells::Sparse(rows), _) => Some(Cow::Borrowed(rows)),
             (_, Some(vocabulary)) => {
-                Some(Cow::Owned(vocabulary.encode(&column.as_text(), progress)?))
+                Some(Cow::Owned(vocabulary.encode(&self.labelled(column).as_text(), progress)?))
             }
             (_, None) => None,
         };
@@ -253,7 +263,12 @@ impl Field {
         unseen: &mut Vec<String>,
     ) -> Result<Feature<'static>> {
         // A category that is a number may come back in another spelling, such as 3.0 for 3.
-        let as_number = |label: &str| label_number(label).map(number_label);
+        let spelling = number_spelling(&self.levels);
+        let as_number = |label: &str| match (self.uniform_reading, label.parse::<i128>()) {
+            (true, Ok(integer)) => Some(integer.to_string()),
+            (true, Err(_)) => spelling(label),
+            (false, _) => label_number(label).map(number_label),
+        };
         let exact: HashMap<&str, u32> = self.levels.iter().map(String::as_str).zip(0..).collect();
         let numbers: HashMap<String, u32> = self
             .levels
@@ -262,7 +277,7 @@ impl Field {
             .filter_map(|(level, code)| Some((as_number(level)?, code)))
             .collect();
         let mut unknown = Vec::new();
-        let codes = column.as_text().translate(MISSING, |_, cell| {
+        let codes = self.labelled(column).as_text().translate(MISSING, |_, cell| {
             let code = exact.get(cell).or_else(|| numbers.get(&as_number(cell)?));
             if code.is_none() {
                 unknown.push(cell.to_owned());

@@ -4,7 +4,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use super::ClassWeight;
+use super::{ClassWeight, Model};
 use crate::base::{Error, Progress, Result, listed};
 use crate::data::{Scale, Table};
 use crate::evidence::Observed;
@@ -153,6 +153,14 @@ impl Settings {
             Ok(Value::Object(map)) => map,
             _ => unreachable!("settings are a struct with text keys"),
         }
+    }
+}
+
+impl Model {
+    /// Whether files are to be read for it as release 0.1 read them.
+    #[doc(hidden)]
+    pub fn has_first_reading(&self) -> bool {
+        self.schema().fields.iter().any(|field| !field.uniform_reading)
     }
 }
 

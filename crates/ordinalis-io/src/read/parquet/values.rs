@@ -44,15 +44,28 @@ struct Decoder<T: DataType> {
 enum Logical {
     Plain,
     Unsigned,
-    Decimal { scale: i32 },
+    Decimal {
+        scale: i32,
+    },
     Date,
-    Timestamp { per_second: i64 },
-    Time { per_second: i64 },
+    Timestamp {
+        per_second: i64,
+    },
+    /// A time of day, or a duration.
+    Time {
+        per_second: i64,
+    },
     Half,
     Uuid,
 }
 
-pub(super) fn decoder(file: &ParquetFile, group: usize, leaf: usize) -> Result<Box<dyn Decode>> {
+/// With a `duration_unit`, so many of the integers make a second.
+pub(super) fn decoder(
+    file: &ParquetFile,
+    group: usize,
+    leaf: usize,
+    duration_unit: Option<i64>,
+) -> Result<Box<dyn Decode>> {
     fn boxed<T: DataType>(
         reader: ColumnReaderImpl<T>,
         logical: Logical,
@@ -61,6 +74,7 @@ pub(super) fn decoder(file: &ParquetFile, group: usize, leaf: usize) -> Result<B
         Box::new(Decoder { reader, logical, push, levels: Levels::default(), values: Vec::new() })
     }
     let logical = Logical::of(&file.metadata().file_metadata().schema_descr().column(leaf));
+    let logical = duration_unit.map_or(logical, |per_second| Logical::Time { per_second });
     Ok(match file.get_row_group(group)?.get_column_reader(leaf)? {
         ColumnReader::BoolColumnReader(reader) => {
             boxed(reader, logical, |&value, _, cells| cells.push_bool(value))
