@@ -87,10 +87,14 @@ class OrdinalClassifier(ClassifierMixin, BaseEstimator, ABC):
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """The share of right grades, skipping ungraded rows. `metrics.scorer` has ordinal measures."""
-        return 1 + metrics.scorer("zero_one")(self, X, y, sample_weight)
+        return 1 + metrics.scorer("zero_one")(self, X, self._without_codes(y), sample_weight)
 
     @abstractmethod
     def _predict(self, X: Any) -> _core.Predictions: ...
+
+    def _without_codes(self, y: Any) -> Any:
+        """True grades in which the fit's codes for "no answer" are missing."""
+        return y
 
     def _probabilities(self, predictions: _core.Predictions) -> Floats:
         return predictions.probabilities(self._threads()).reshape(-1, len(self.grades_))

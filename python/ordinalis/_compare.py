@@ -14,7 +14,7 @@ from ._cells import Floats, Indices
 from ._classifier import threads
 from ._comparison import Comparison
 from ._dataset import Dataset, read_dataset
-from ._estimator import OrdinalEstimator, shared_settings
+from ._estimator import MissingCodes, OrdinalEstimator, codes_setting, series_name, shared_settings
 from ._grades import Labels, Scale, read_grades
 from ._regression import RoundedRegression
 from ._warnings import warn_of
@@ -94,8 +94,9 @@ def compare(
     client : dask.distributed.Client, optional
         Its workers then fit our models, a fold each, with the same result. Each gets a copy of the data.
     **data
-        ``grades``, and ``sample_weight``, ``pairs``, ``ratings`` and ``ids`` as `OrdinalEstimator.fit` takes them.
-        ``groups``, a label for each item, keeps the items that share one in one fold.
+        ``grades`` and ``missing_codes``, and ``sample_weight``, ``pairs``, ``ratings`` and ``ids`` as
+        `OrdinalEstimator.fit` takes them. ``groups``, a label for each item, keeps the items that share one
+        in one fold.
 
     Examples
     --------
@@ -109,6 +110,7 @@ def compare(
     named = [] if models is None else _named(models)
     if data.get("grades") is None:
         data["grades"] = _declared_grades(model for _, model in named)
+    data["missing_codes"] = _declared_codes(data.get("missing_codes"), [model for _, model in named])
     sets = _read_sets(X, y, data)
     design = Design(
         [(name, one.data, one.split_by) for name, one in sets.items()],
@@ -163,6 +165,16 @@ def _declared_grades(models: Iterable[Any]) -> Labels | None:
     return list(declared.pop()) if declared else None
 
 
+def _declared_codes(given: MissingCodes | None, models: Sequence[Any]) -> MissingCodes | None:
+    """The one set of codes that `compare` or the estimators were given, if any was."""
+    declared: list[Any] = [
+        codes for codes in (given, *(getattr(model, "missing_codes", None) for model in models)) if codes is not None
+    ]
+    if any(not np.array_equal(codes, declared[0]) for codes in declared):
+        raise ValueError("the models have different missing codes\nhint: pass them to compare, as missing_codes=")
+    return declared[0] if declared else None
+
+
 def _read_sets(X: Any, y: Any, shared: dict[str, Any]) -> dict[str, _Set]:
     if not isinstance(X, Mapping):
         return {"X": _read_set(X, y, **shared)}
@@ -172,8 +184,16 @@ def _read_sets(X: Any, y: Any, shared: dict[str, Any]) -> dict[str, _Set]:
     return {str(name): _read_set(**shared | dict(one)) for name, one in given.items()}
 
 
-def _read_set(X: Any, y: Any = None, grades: Labels | None = None, groups: Any = None, **evidence: Any) -> _Set:
+def _read_set(
+    X: Any,
+    y: Any = None,
+    grades: Labels | None = None,
+    groups: Any = None,
+    missing_codes: MissingCodes | None = None,
+    **evidence: Any,
+) -> _Set:
     data = read_dataset(X, y, grades, **evidence)
+    data = data.with_codes(codes_setting(missing_codes, data.items.names), series_name(y))
     if groups is None:
         return _Set(X, data, None)
     column = data.items.unused_name("group")
@@ -198,6 +218,11 @@ def _predict_held_out(
     """Each item's position and any probabilities, from the fit that held it out."""
     if one.data.grades is None or one.data.ratings is not None:
         raise ValueError(f"{type(model).__name__} can be compared on exact grades only, not ratings")
+    if json.loads(one.data.missing_codes):
+        raise ValueError(
+            f"{type(model).__name__} reads X itself, so missing_codes cannot apply\n"
+            "hint: replace the codes with NaN first"
+        )
     truth, X, weights = one.data.grades.positions(), as_rows(one.X), one.data.weights
     model = RoundedRegression(model) if is_regressor(model) else clone(model)
     labels = _teach_scale(model, one.data.grades.own_labels(Scale(*_core.grade_scale(one.data.grades))))

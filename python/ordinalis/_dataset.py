@@ -1,18 +1,20 @@
 """The arguments of `fit`, gathered for the core."""
 
+import json
 from typing import Any, NamedTuple
 
 import narwhals.stable.v2 as nw
 import numpy as np
 from numpy.typing import NDArray
 
+from . import _core
 from ._cells import Floats
 from ._grades import Grades, Labels, Scale, declared_scale, read_grades
 from ._judgements import Judgements
 from ._pairs import Pairs
 from ._ratings import Ratings
 from ._tables import Table, as_frame, read_items, read_keys, read_weights
-from ._warnings import warn
+from ._warnings import warn, warn_of
 
 
 class Rated(NamedTuple):
@@ -30,6 +32,15 @@ class Dataset(NamedTuple):
     ratings: Rated | None
     ids: Table | None
     drop_unknown: bool
+    missing_codes: str = "null"
+    """As JSON."""
+    grade_name: str | None = None
+
+    def with_codes(self, codes: Any, grade_name: str | None) -> "Dataset":
+        """The data set to fit, given the core's setting `missing_codes`. It warns of what look like further codes."""
+        data = self._replace(missing_codes=json.dumps(codes), grade_name=grade_name)
+        warn_of(_core.check_codes(data._replace(pairs=None, ids=None)))
+        return data
 
     def declared(self) -> NDArray[Any] | None:
         """The user's own scale, if they or a column's type gave one."""

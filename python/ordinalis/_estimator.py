@@ -1,15 +1,15 @@
 """The estimators whose model lives in the core. A new one is a dataclass with its settings and name."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, Sequence, Set
 from dataclasses import dataclass, fields
 from os import PathLike
-from typing import Any, ClassVar, Literal, TypeVar
+from typing import Any, ClassVar, Literal, TypeAlias, TypeVar
 
 import numpy as np
 
 from . import _core
-from ._cells import as_series, label
+from ._cells import as_array, as_series, label
 from ._classifier import OrdinalClassifier
 from ._dataset import Dataset, read_dataset
 from ._grades import Scale
@@ -19,6 +19,7 @@ from ._summary import Summary
 from ._tables import Table, default_names, read_new_items, read_sparse_items
 from ._warnings import warn, warn_of
 
+MissingCodes: TypeAlias = Sequence[float] | Mapping[Any, Sequence[float]]
 Self = TypeVar("Self", bound="OrdinalEstimator")
 
 # The parameters that are not settings of the core under the same name.
@@ -38,6 +39,10 @@ class OrdinalEstimator(OrdinalClassifier):
         Text columns and categorical types are categories anyway.
     text : list of str or int, optional
         Columns, by name or position, that hold free text. The linear and auto models read them.
+    missing_codes : list of numbers, or dict of them by column, optional
+        Numbers that stand for "no answer" in the grades and the features, in `fit` and in new items.
+        In a dict the grades go by the name of `y`, or else ``"grade"``, and ``"*"`` is every column.
+        ``[]`` says that there are none, and ends the warning about numbers that look like codes.
     grades, decide, random_state, n_jobs
         See `OrdinalClassifier`.
     """
@@ -47,6 +52,7 @@ class OrdinalEstimator(OrdinalClassifier):
     class_weight: Mapping[Any, float] | Literal["balanced"] | None = None
     categorical: Sequence[str | int] | None = None
     text: Sequence[str | int] | None = None
+    missing_codes: MissingCodes | None = None
 
     def fit(
         self: Self,
@@ -90,6 +96,7 @@ class OrdinalEstimator(OrdinalClassifier):
         self._model.save(path)
 
     def _fit(self: Self, data: Dataset, settings: str, grade_column: str | None, id_column: str | None) -> Self:
+        data = data.with_codes(json.loads(settings)["missing_codes"], grade_column)
         model = _core.Model.fit(data, settings, grade_column, id_column, self._threads())
         self._adopt(model, data)
         warn_of(model.notices())
@@ -102,6 +109,14 @@ class OrdinalEstimator(OrdinalClassifier):
         predictions = self._model.predict(items, self._threads())
         warn_of(predictions.notices())
         return predictions
+
+    def _without_codes(self, y: Any) -> Any:
+        codes = self._model.grade_codes() if "_model" in self.__dict__ else []
+        if y is None or not codes:
+            return y
+        values = as_array(y)
+        is_code = np.isin([label(grade) for grade in values.ravel().tolist()], [label(code) for code in codes])
+        return np.where(is_code.reshape(values.shape), np.array(None), values)
 
     def _read(self, X: Any) -> Table:
         self._ensure_fitted()
@@ -117,6 +132,7 @@ class OrdinalEstimator(OrdinalClassifier):
     def _parameters(self, columns: Sequence[str]) -> dict[str, Any]:
         settings = {field.name: getattr(self, field.name) for field in fields(self) if field.name not in _PYTHON_ONLY}
         settings |= {"model": self._model_name, "seed": self._seed()}
+        settings["missing_codes"] = codes_setting(self.missing_codes, columns)
         for role in ("categorical", "text"):
             if settings[role] is not None:
                 settings[role] = column_names(settings[role], columns, role)
@@ -158,6 +174,14 @@ def shared_settings(
     roles = {"categorical": categorical, "text": text}
     named = {role: [] if chosen is None else column_names(chosen, columns, role) for role, chosen in roles.items()}
     return {**named, "seed": int(seed or 0)}
+
+
+def codes_setting(codes: MissingCodes | None, columns: Sequence[str]) -> Any:
+    """`missing_codes` as the core's setting, for a table with these columns."""
+    if isinstance(codes, Mapping):
+        names = column_names(list(codes), columns, "missing_codes")
+        return {name: codes_setting(own, columns) for name, own in zip(names, codes.values(), strict=True)}
+    return None if codes is None else np.ravel(sorted(codes) if isinstance(codes, Set) else codes).tolist()
 
 
 def column_names(chosen: Sequence[str | int], columns: Sequence[str], parameter: str) -> list[str]:

@@ -11,7 +11,7 @@ from . import _core
 from ._cells import Floats, Indices, is_missing
 from ._classifier import threads
 from ._dataset import Dataset, read_dataset
-from ._estimator import shared_settings
+from ._estimator import MissingCodes, codes_setting, series_name, shared_settings
 from ._grades import Labels, Scale
 from ._pairs import Pairs
 from ._ratings import Ratings
@@ -84,6 +84,7 @@ def fill(
     ids: Any = None,
     categorical: Sequence[str | int] | None = None,
     text: Sequence[str | int] | None = None,
+    missing_codes: MissingCodes | None = None,
     random_state: int | None = None,
     n_jobs: int | None = None,
 ) -> Filled:
@@ -98,14 +99,20 @@ def fill(
     >>> fill(["bad", None, None, "good"], pairs, grades=["bad", "good"]).grades.tolist()
     ['bad', 'bad', 'good', 'good']
     """
-    data = read_evidence(y, pairs, X, ratings, grades, ids)
+    data = read_evidence(y, pairs, X, ratings, grades, ids, missing_codes)
     parts = _core.fill(data, fill_settings(data, categorical, text, random_state), threads(n_jobs))
     warn_of(parts["predictions"].notices())
     return Filled(parts, data)
 
 
 def read_evidence(
-    y: Any, pairs: Pairs | None, X: Any, ratings: Ratings | None, grades: Labels | None, ids: Any
+    y: Any,
+    pairs: Pairs | None,
+    X: Any,
+    ratings: Ratings | None,
+    grades: Labels | None,
+    ids: Any,
+    codes: MissingCodes | None,
 ) -> Dataset:
     """A data set that need not have features."""
     if X is None:
@@ -115,7 +122,8 @@ def read_evidence(
         if sized is None and rows > 10_000_000:
             raise ValueError(f"the item {rows - 1} is too far for a row position\nhint: if it is an id, pass ids=")
         X = Table(None, [], np.zeros((rows, 0)))
-    return read_dataset(X, y, grades, None, pairs, ratings, ids, needs_evidence=False)
+    data = read_dataset(X, y, grades, None, pairs, ratings, ids, needs_evidence=False)
+    return data.with_codes(codes_setting(codes, data.items.names), series_name(y))
 
 
 def fill_settings(

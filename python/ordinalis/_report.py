@@ -1,6 +1,7 @@
 """A model or a comparison as one HTML page."""
 
 import html
+import json
 from os import PathLike
 from typing import Any
 
@@ -90,6 +91,8 @@ def report(
         source, items = (type(model).__name__, predictions), Table(None, [], np.zeros((len(predictions.scores()), 0)))
     grades = model.grades_ if len(model.grades_) else None
     data = read_dataset(items, y, grades, sample_weight, pairs, ratings, ids, needs_evidence=False)
+    if isinstance(source, _core.Model):
+        data = data._replace(missing_codes=json.dumps({"grade": source.grade_codes()}))
     names = next(given for given in (ids, index, range(items.rows)) if given is not None)
     page, notices = _core.report(source, data, Table(None, ["ids"], [read_keys(names, "ids")]), model._threads())
     warn_of(notices)

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from . import _core
 from ._cells import as_vector
 from ._classifier import threads
+from ._estimator import MissingCodes
 from ._fill import fill_settings, read_evidence
 from ._grades import Labels
 from ._pairs import Pairs
@@ -87,10 +88,11 @@ def _choose(
     ids: Any = None,
     categorical: Sequence[str | int] | None = None,
     text: Sequence[str | int] | None = None,
+    missing_codes: MissingCodes | None = None,
     random_state: int | None = None,
     n_jobs: int | None = None,
 ) -> dict[str, NDArray[Any]]:
-    data = read_evidence(y, pairs, X, ratings, grades, ids)
+    data = read_evidence(y, pairs, X, ratings, grades, ids, missing_codes)
     settings = fill_settings(data, categorical, text, random_state)
     table, notices = _core.suggest(data, settings, ask, max(n, 0), threads(n_jobs))
     warn_of(notices)

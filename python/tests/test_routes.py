@@ -119,6 +119,11 @@ def test_long_integers_are_categories_of_their_own_or_else_numbers(form):
     assert_allclose(np.diff(scores(2**53 * STEPS)), np.diff(scores(2 * STEPS)), atol=1e-9)
 
 
+def test_padding_makes_no_other_rater():
+    filled = ordinalis.fill(None, ordinalis.Pairs([0, 1, 0], [1, 2, 2], 1, 0, rater=["ann", " ann", "bo "]))
+    assert [(rater["name"], rater["votes"]) for rater in filled.raters] == [("ann", 2), ("bo", 1)]
+
+
 def test_a_new_long_integer_is_unseen():
     model = OrdinalLinear(penalty=1, categorical=[0]).fit(2**60 + STEPS[:, None], y)
     with pytest.warns(ordinalis.NoteWarning, match=f'not seen in training.*"{2**60 + 3}"'):

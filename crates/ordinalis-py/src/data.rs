@@ -2,8 +2,9 @@
 //! are borrowed from NumPy, never copied.
 
 use numpy::{IntoPyArray, PyArray1};
-use ordinalis::{Column, Dataset, Grades, Origin, Scale, Table};
+use ordinalis::{Caller, Column, Dataset, Grades, Origin, Scale, Table};
 use ordinalis_io::dataset::{DatasetBuilder, JudgementKind, Judgements, Weights};
+use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedStr;
 
@@ -121,6 +122,9 @@ pub(crate) struct DatasetArg<'py> {
     ratings: Option<RatingsArg<'py>>,
     ids: Option<TableArg<'py>>,
     drop_unknown: bool,
+    /// As JSON.
+    missing_codes: PyBackedStr,
+    grade_name: Option<String>,
 }
 
 impl DatasetArg<'_> {
@@ -139,10 +143,23 @@ impl DatasetArg<'_> {
             ids: self.ids.as_ref().map(TableArg::read).transpose()?,
             weights: self.weights.as_ref().map(|weights| Weights::Values(weights.values())),
             pairs: pairs.transpose()?,
+            grade_name: self.grade_name.clone(),
+            missing_codes: serde_json::from_str(&self.missing_codes).map_err(|why| {
+                PyValueError::new_err(format!(
+                    "missing_codes cannot be {}: {why}",
+                    self.missing_codes
+                ))
+            })?,
             ratings: ratings.map(|rated| rated.table.judgements(rated.drop_unknown)).transpose()?,
             ..DatasetBuilder::new(self.items.read()?)
         })
     }
+}
+
+/// What there is to say, before a fit, about codes for "no answer".
+#[pyfunction]
+pub(crate) fn check_codes(data: DatasetArg<'_>) -> PyResult<Messages> {
+    Ok(messages(&data.builder()?.check_codes(Caller::Library).or_raise()?))
 }
 
 /// Which columns of the "pairs" or the "ratings" are read, and a note on the others.

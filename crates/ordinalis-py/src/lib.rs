@@ -33,7 +33,7 @@ mod _core {
     #[pymodule_export]
     use crate::crowd::{fill, suggest};
     #[pymodule_export]
-    use crate::data::{grade_positions, grade_scale, used_columns};
+    use crate::data::{check_codes, grade_positions, grade_scale, used_columns};
     #[pymodule_export]
     use crate::linear::{linear_covariance, linear_estimates, linear_intervals, linear_test};
     #[pymodule_export]

@@ -3,7 +3,8 @@
 use std::path::PathBuf;
 
 use numpy::{IntoPyArray, PyArray1, ToPyArray};
-use ordinalis::Settings;
+use ordinalis::{Settings, Table};
+use ordinalis_io::dataset::DatasetBuilder;
 use ordinalis_io::results::prediction_fields;
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
@@ -93,6 +94,16 @@ impl Model {
 
     fn features(&self) -> Vec<&str> {
         self.0.features().map(|(name, _)| name).collect()
+    }
+
+    /// The numbers that stand for no grade.
+    fn grade_codes(&self) -> PyResult<Vec<f64>> {
+        let builder = DatasetBuilder {
+            grade_name: self.0.grade_column().map(str::to_owned),
+            missing_codes: self.0.settings().missing_codes.clone(),
+            ..DatasetBuilder::new(Table::without_columns(0).or_raise()?)
+        };
+        Ok(builder.grade_codes())
     }
 
     fn group_column(&self) -> Option<&str> {

@@ -1,7 +1,8 @@
 //! What `FrankHall` and `RoundedRegression` leave to the core.
 
 use numpy::{IntoPyArray, PyArray1};
-use ordinalis::Settings;
+use ordinalis::{Caller, Error, MissingCodes, Notice, Settings};
+use ordinalis_io::dataset::DatasetBuilder;
 use pyo3::prelude::*;
 
 use crate::array::Vector;
@@ -13,14 +14,25 @@ use crate::pool;
 type Indices<'py> = Bound<'py, PyArray1<isize>>;
 
 #[pyclass(frozen, module = "ordinalis._core")]
-pub(crate) struct Training(ordinalis::Training);
+pub(crate) struct Training(ordinalis::Training, Vec<Notice>);
 
 #[pymethods]
 impl Training {
     #[new]
     fn new(data: DatasetArg<'_>, settings: &str) -> PyResult<Self> {
         let settings = Settings::from_json(settings).or_raise()?;
-        ordinalis::Training::new(&data.read()?, settings).map(Self).or_raise()
+        if settings.missing_codes.as_ref().is_some_and(|codes| *codes != MissingCodes::NONE) {
+            return Err(Error::setting(
+                "a scikit-learn estimator reads X itself, so missing_codes cannot apply",
+            )
+            .with_hint("replace the codes with NaN first"))
+            .or_raise();
+        }
+        let builder =
+            DatasetBuilder { missing_codes: settings.missing_codes.clone(), ..data.builder()? };
+        let notices = builder.check_codes(Caller::Library).or_raise()?;
+        let training = builder.build().and_then(|data| ordinalis::Training::new(&data, settings));
+        Ok(Self(training.or_raise()?, notices))
     }
 
     fn scale(&self) -> (&[String], bool) {
@@ -28,7 +40,7 @@ impl Training {
     }
 
     fn notices(&self) -> Messages {
-        messages(&self.0.notices())
+        messages(&[self.1.clone(), self.0.notices()].concat())
     }
 
     /// The rows, lowest positions, highest positions and weights of the grades that count.

@@ -54,7 +54,7 @@ pub use base::{counted, listed, printable, quoted};
 pub use crowd::{Ask, FillSettings, Filled, Flag, Rater, Suggestions, fill, suggest};
 pub use data::{Column, Dataset, Grades, Ids, Origin, Ratings, Scale, Table, Vote, Votes};
 #[doc(hidden)]
-pub use data::{folded, tidy};
+pub use data::{MissingCodes, folded, tidy};
 pub use eval::{
     CompareSettings, Comparison, DataSummary, Difference, Experiment, Measurement,
     SignificanceTest, Simulation,

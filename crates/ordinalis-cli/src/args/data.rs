@@ -1,7 +1,8 @@
 //! The options that turn files into a [`Dataset`].
 
 use ordinalis::{
-    Caller, Dataset, Error, FillSettings, Ratings, Result, Scale, Settings, Table, counted,
+    Caller, Dataset, Error, FillSettings, MissingCodes, Ratings, Result, Scale, Settings, Table,
+    counted,
 };
 use ordinalis_io::dataset::{DatasetBuilder, Weights};
 use ordinalis_io::{ColumnType, TableReader};
@@ -41,6 +42,7 @@ pub(crate) struct DataArgs {
 pub(crate) struct Columns {
     pub(crate) categorical: Vec<String>,
     text: Vec<String>,
+    missing_codes: Option<MissingCodes>,
     /// The column of grades that a formula names.
     response: Option<String>,
     /// Whether items of which nothing is known are a fault.
@@ -50,12 +52,23 @@ pub(crate) struct Columns {
 impl Columns {
     pub(crate) fn of(settings: &Settings) -> Self {
         let (categorical, text) = (settings.category_columns(), settings.text.clone());
-        Self { categorical, text, response: settings.response(), needs_evidence: true }
+        let missing_codes = settings.missing_codes.clone();
+        Self {
+            categorical,
+            text,
+            missing_codes,
+            response: settings.response(),
+            needs_evidence: true,
+        }
     }
 
-    pub(crate) fn of_fill(settings: &FillSettings, needs_evidence: bool) -> Self {
+    pub(crate) fn of_fill(
+        settings: &FillSettings,
+        missing_codes: Option<MissingCodes>,
+        needs_evidence: bool,
+    ) -> Self {
         let (categorical, text) = (settings.categorical.clone(), settings.text.clone());
-        Self { categorical, text, response: None, needs_evidence }
+        Self { categorical, text, missing_codes, response: None, needs_evidence }
     }
 }
 
@@ -101,6 +114,8 @@ impl DataArgs {
         let weights = self.weight.as_deref().map(|name| table.split_off(name)).transpose()?;
         let mut builder = DatasetBuilder {
             grades,
+            grade_name: grade_column.clone(),
+            missing_codes: columns.missing_codes.clone(),
             // Beside other evidence, a grade column that nobody has filled in yet is no fault.
             grades_are_optional: !columns.needs_evidence || self.inputs().next().is_some(),
             scale,
@@ -108,6 +123,7 @@ impl DataArgs {
             ..DatasetBuilder::new(table.without(&id_column)?)
         };
         self.evidence.add_to(&mut builder, (&names, items), reading, console)?;
+        console.notify(&builder.check_codes(Caller::CommandLine)?);
         let dataset = builder.build()?;
         let description = describe(&dataset);
         Ok(Data { dataset, grade_column, id_column, names, description })

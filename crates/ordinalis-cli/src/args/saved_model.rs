@@ -61,6 +61,8 @@ impl GradedArgs {
         let weights = self.weight.as_deref().map(|name| items.only([name])).transpose()?;
         Ok(DatasetBuilder {
             grades: grade.map(|name| items.only([name])).transpose()?,
+            grade_name: model.grade_column().map(str::to_owned),
+            missing_codes: model.settings().missing_codes.clone(),
             scale: model.scale().cloned(),
             weights: weights.map(Weights::Column),
             ..DatasetBuilder::new(items)

@@ -1,7 +1,9 @@
 //! The options that become a model's [`Settings`].
 
+use std::collections::BTreeMap;
+
 use clap::builder::PossibleValuesParser;
-use ordinalis::{Error, Experiment, FillSettings, Learner, Result, Settings, quoted};
+use ordinalis::{Error, Experiment, FillSettings, Learner, MissingCodes, Result, Settings, quoted};
 use serde_json::{Map, Value};
 
 use super::{List, names};
@@ -52,6 +54,10 @@ impl ModelsArgs {
         let models: Vec<_> = typed.into_iter().map(named).collect::<Result<_>>()?;
         if models.is_empty() {
             return Err(Error::setting("--models names no model"));
+        }
+        if models.iter().any(|(_, model)| model.missing_codes != models[0].1.missing_codes) {
+            return Err(Error::setting("the models have different missing codes")
+                .with_hint("give them once, with --missing-codes"));
         }
         let unused = |name: &str| models.iter().all(|(_, model)| !has_setting(model, name));
         match self.settings.given().find(|(name, _)| unused(name)) {
@@ -116,6 +122,10 @@ pub(crate) struct FeatureArgs {
     #[arg(long, value_name = "COLS")]
     text: Vec<List>,
 
+    /// Numbers that stand for no answer: 98,99 in the grades and every feature, or age=999 in one column
+    #[arg(long, value_name = "CODES", allow_hyphen_values = true, value_parser = column_codes)]
+    missing_codes: Vec<(String, Vec<f64>)>,
+
     /// The seed of every random choice
     #[arg(long, value_name = "N", default_value_t = 0)]
     seed: u64,
@@ -128,6 +138,17 @@ impl FeatureArgs {
         settings.text = names(&self.text).cloned().collect();
         settings.seed = self.seed;
         settings
+    }
+
+    pub(crate) fn missing_codes(&self) -> Option<MissingCodes> {
+        let mut by_column: BTreeMap<String, Vec<f64>> = BTreeMap::new();
+        for (column, codes) in &self.missing_codes {
+            by_column.entry(column.clone()).or_default().extend(codes);
+        }
+        if by_column.keys().all(|column| column == MissingCodes::EVERY_COLUMN) {
+            return by_column.into_values().next().map(MissingCodes::Everywhere);
+        }
+        Some(MissingCodes::ByColumn(by_column))
     }
 }
 
@@ -150,6 +171,7 @@ impl SettingsArgs {
             ("class_weight", self.class_weight.clone()),
             ("categorical", Some(categorical.into())),
             ("text", Some(text.into())),
+            ("missing_codes", Some(serde_json::json!(self.features.missing_codes()))),
             ("seed", Some(seed.into())),
         ];
         let flags = flags.into_iter().filter_map(|(name, value)| Some((name.to_owned(), value?)));
@@ -165,6 +187,14 @@ fn setting(text: &str) -> Result<(String, Value), &'static str> {
         Some((name, text)) => Ok((name, value(text))),
         None => Err("write the name, an equals sign and the value, as in penalty=auto"),
     }
+}
+
+fn column_codes(text: &str) -> Result<(String, Vec<f64>), &'static str> {
+    let (column, codes) = text.rsplit_once('=').unwrap_or((MissingCodes::EVERY_COLUMN, text));
+    let number = |code: &str| code.trim().parse().ok().filter(|code: &f64| code.is_finite());
+    let codes =
+        if codes == "none" { Some(Vec::new()) } else { codes.split(',').map(number).collect() };
+    Ok((column.trim().to_owned(), codes.ok_or("write numbers, as in 98,99 or age=999, or `none`")?))
 }
 
 fn class_weight(text: &str) -> Result<Value, &'static str> {

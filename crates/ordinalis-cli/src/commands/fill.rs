@@ -49,7 +49,7 @@ impl Fill {
         let raters =
             self.raters.map(|path| self.output.beside(path)?.create(&inputs)).transpose()?;
         let settings = self.features.settings();
-        let columns = Columns::of_fill(&settings, true);
+        let columns = Columns::of_fill(&settings, self.features.missing_codes(), true);
         let data = self.data.load(&self.items, &self.reading, &columns, console)?;
         let filled = console
             .watch("Filling", |progress| ordinalis::fill(&data.dataset, &settings, progress))?;

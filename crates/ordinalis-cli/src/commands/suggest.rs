@@ -65,7 +65,7 @@ impl Suggest {
         let mut output = self.output.create(&inputs)?;
         let mut settings = self.features.settings();
         settings.categorical.extend(self.within.clone());
-        let columns = Columns::of_fill(&settings, false);
+        let columns = Columns::of_fill(&settings, self.features.missing_codes(), false);
         let data = self.data.load(&self.items, &self.reading, &columns, console)?;
         let ids = Ids::from_column(&data.names, id_column(&data.names, &self.items)?)?;
         let ask = match (&self.within, &self.candidates) {

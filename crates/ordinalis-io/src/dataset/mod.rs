@@ -1,9 +1,12 @@
 //! From the tables that users bring to a [`Dataset`], for the command line and Python alike.
 
+mod codes;
+
 use std::borrow::Cow;
 
 use ordinalis::{
-    Column, Dataset, Grades, Ids, Notice, Ratings, Result, Scale, Table, Votes, folded, listed,
+    Column, Dataset, Grades, Ids, MissingCodes, Notice, Ratings, Result, Scale, Table, Votes,
+    folded, listed,
 };
 
 /// The parts of a data set, before they are checked against each other.
@@ -12,6 +15,8 @@ pub struct DatasetBuilder<'a> {
     pub items: Table<'a>,
     /// One column, with a grade for each item.
     pub grades: Option<Table<'a>>,
+    /// The name by which `missing_codes` knows the grades and ratings, if it is not "grade".
+    pub grade_name: Option<String>,
     /// Whether a column without any grade counts as absent.
     pub grades_are_optional: bool,
     /// Without one, the numbers among the grades and ratings make the scale.
@@ -24,6 +29,8 @@ pub struct DatasetBuilder<'a> {
     pub pairs: Option<Judgements<'a>>,
     /// The ratings.
     pub ratings: Option<Judgements<'a>>,
+    /// The numbers that count as missing cells.
+    pub missing_codes: Option<MissingCodes>,
 }
 
 /// Where the weights are.
@@ -57,17 +64,20 @@ impl<'a> DatasetBuilder<'a> {
         Self {
             items,
             grades: None,
+            grade_name: None,
             grades_are_optional: false,
             scale: None,
             ids: None,
             weights: None,
             pairs: None,
             ratings: None,
+            missing_codes: None,
         }
     }
 
     /// Puts the grades and ratings on one scale, and finds the items that the judgements name.
-    pub fn build(self) -> Result<Dataset<'a>> {
+    pub fn build(mut self) -> Result<Dataset<'a>> {
+        self.blank_codes();
         let ids =
             (self.pairs.is_some() || self.ratings.is_some()).then(|| self.ids()).transpose()?;
         let votes = self.pairs.as_ref().zip(ids.as_ref()).map(|(pairs, ids)| pairs.votes(ids));
@@ -93,6 +103,23 @@ impl<'a> DatasetBuilder<'a> {
             None => data,
         };
         data.with_votes(votes)
+    }
+
+    fn blank_codes(&mut self) {
+        fn blank(table: &mut Table, codes: &MissingCodes) {
+            if let Cow::Owned(blanked) = codes.blank(table) {
+                *table = blanked;
+            }
+        }
+        let Some(codes) = &self.missing_codes else { return };
+        let of_grades = self.grade_codes();
+        blank(&mut self.items, codes);
+        if let Some(grades) = &mut self.grades {
+            blank(grades, &MissingCodes::Everywhere(of_grades.clone()));
+        }
+        if let Some(rated) = &mut self.ratings {
+            blank(&mut rated.table, &MissingCodes::ByColumn([("grade".into(), of_grades)].into()));
+        }
     }
 
     /// The names by which judgements know the items.

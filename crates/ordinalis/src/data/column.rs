@@ -117,6 +117,17 @@ impl<'a> Column<'a> {
         }
     }
 
+    /// A cell as a number, if it is one or spells one.
+    #[doc(hidden)]
+    #[inline]
+    pub fn number(&self, row: usize) -> Option<f64> {
+        match &self.cells {
+            Cells::Numbers(numbers) => Some(numbers.get(row)).filter(|number| !number.is_nan()),
+            Cells::Text(text) => text.get(row).and_then(label_number),
+            Cells::Sparse(_) => None,
+        }
+    }
+
     /// A copy of some rows, in the order given.
     ///
     /// # Panics
@@ -134,6 +145,10 @@ impl<'a> Column<'a> {
         };
         let digits = self.digits.as_ref().map(|digits| Box::new(digits.take(rows)));
         Column { name: self.name.clone(), cells, digits }
+    }
+
+    pub(super) fn has_digits(&self) -> bool {
+        self.digits.is_some()
     }
 
     /// The cells from which labels are made.

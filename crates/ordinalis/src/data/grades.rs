@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::column::{Column, Text, label_number, number_label};
 use super::scale::plain_spelling;
 use super::spelling::without_rounding_error;
-use super::{Scale, Table};
+use super::{MissingCodes, Scale, Table};
 use crate::base::{Error, Result, listed, quoted};
 
 /// What separates the two ends of an interval, as in `okay..good`.
@@ -108,11 +108,20 @@ fn parse_span(cell: &str, scale: &Scale, position: impl Fn(&str) -> Option<u16>)
             Err(Error::data(format!("interval {} runs against the scale {scale}", quoted(cell)))
                 .with_hint("write the lower grade first"))
         }
-        None => Err(Error::data(format!("grade {} is not on the scale {scale}", quoted(cell)))
-            .with_hints(
-                "add it to --order when fitting, or leave the cell empty for an ungraded item",
-                "add it to grades=, or use a missing value for an ungraded item",
-            )),
+        None => {
+            let error = Error::data(format!("grade {} is not on the scale {scale}", quoted(cell)));
+            let fix = "if it stands for no answer, say so when fitting";
+            Err(match label_number(cell).filter(|&number| MissingCodes::is_usual(number)) {
+                Some(code) => error.with_hints(
+                    format!("{fix}: --missing-codes {code}"),
+                    format!("{fix}: missing_codes=[{code}]"),
+                ),
+                None => error.with_hints(
+                    "add it to --order when fitting, or leave the cell empty for an ungraded item",
+                    "add it to grades=, or use a missing value for an ungraded item",
+                ),
+            })
+        }
     }
 }
 

@@ -2,7 +2,6 @@
 
 use foldhash::{HashMap, HashMapExt};
 
-use super::column::{Cells, label_number};
 use super::{Column, Table, Vote};
 use crate::base::{Error, Result, quoted};
 
@@ -92,13 +91,9 @@ impl Ids {
         items: usize,
     ) -> Result<Vec<Option<usize>>> {
         let position = |row| {
-            let number = match &column.cells {
-                Cells::Numbers(numbers) => Some(numbers.get(row)),
-                Cells::Text(text) => text.get(row).and_then(label_number),
-                Cells::Sparse(_) => None,
-            };
-            let found =
-                number.filter(|&number| number == number as usize as f64 && number < items as f64);
+            let found = column
+                .number(row)
+                .filter(|&number| number == number as usize as f64 && number < items as f64);
             if found.is_some() || self.drop_unknown {
                 return Ok(found.map(|number| number as usize));
             }

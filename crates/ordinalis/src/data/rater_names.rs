@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{MISSING, Table};
+use super::{Column, MISSING, Table};
 
 /// The names of a table's raters, in the order of their numbers. Empty if it names none.
 #[derive(Clone, Debug, Default)]
@@ -13,7 +13,8 @@ impl RaterNames {
     /// without such a column. Empty cells count as one more rater, whose name is empty.
     pub(super) fn read(table: &Table) -> (Self, impl Fn(usize) -> u32 + use<>) {
         let (mut names, mut numbers) = (Vec::new(), Vec::new());
-        if let Some(text) = table.find("rater").map(|column| column.as_text()) {
+        if let Some(column) = table.find("rater").map(Column::tidied) {
+            let text = column.as_text();
             let mut number_of = vec![MISSING; text.levels.len()];
             for (row, name) in text.used_levels() {
                 number_of[text.codes[row] as usize] = names.len() as u32;

@@ -1,5 +1,6 @@
 //! Named columns of equal length, and where they came from.
 
+use std::borrow::Cow;
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
@@ -158,6 +159,19 @@ impl<'a> Table<'a> {
         self.matrix = None;
         let columns = self.columns.extract_if(.., |column| column.name() == name).collect();
         Ok(Self { columns, rows: self.rows, origin: self.origin.clone(), matrix: None })
+    }
+
+    /// The table with each column as `change` gives it. It is copied only if one is changed.
+    pub(super) fn map_columns<'t>(
+        &'t self,
+        change: impl Fn(&'t Column<'a>) -> Cow<'t, Column<'a>>,
+    ) -> Cow<'t, Self> {
+        let columns: Vec<_> = self.columns.iter().map(change).collect();
+        if columns.iter().all(|column| matches!(column, Cow::Borrowed(_))) {
+            return Cow::Borrowed(self);
+        }
+        let columns = columns.into_iter().map(Cow::into_owned).collect();
+        Cow::Owned(Self { columns, rows: self.rows, origin: self.origin.clone(), matrix: None })
     }
 
     /// A copy of some rows, whose errors still name their places in this table.

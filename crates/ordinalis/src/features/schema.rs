@@ -53,6 +53,9 @@ pub(crate) struct Field {
     /// lack it, and keep the reading that they were fitted with.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub(crate) uniform_reading: bool,
+    /// The numbers that count as missing cells.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) missing_codes: Vec<f64>,
 }
 
 impl Schema {
@@ -137,12 +140,19 @@ impl Schema {
                 });
                 continue;
             };
-            columns.push(match field.kind {
-                FeatureKind::Number => Feature::Number(table.as_numbers(column)?),
-                FeatureKind::Category => field.encode_categories(column, &mut unseen)?,
-                FeatureKind::Text | FeatureKind::Sparse => field
-                    .encode_sparse(column, progress)
-                    .map_err(|error| table.origin().blame(error))?,
+            let answers = column.without_codes(&field.missing_codes);
+            columns.push(match (field.kind, &field.vocabulary) {
+                (FeatureKind::Number, _) => Feature::Number(match answers {
+                    Cow::Borrowed(column) => table.as_numbers(column)?,
+                    Cow::Owned(column) => {
+                        Numbers::new(Vec::from_iter(table.as_numbers(&column)?.iter()))
+                    }
+                }),
+                (FeatureKind::Category, _) => field.encode_categories(&answers, &mut unseen)?,
+                (FeatureKind::Text, Some(vocabulary)) if !column.is_sparse() => Feature::Sparse(
+                    Cow::Owned(vocabulary.encode(&field.labelled(&answers).as_text(), progress)?),
+                ),
+                _ => field.encode_sparse(column).map_err(|error| table.origin().blame(error))?,
             });
         }
         if !unseen.is_empty() {
@@ -153,7 +163,9 @@ impl Schema {
         }
         let as_given = self.fields.len() == table.columns().len()
             && (self.fields.iter().zip(table.columns())).all(|(field, column)| {
-                field.name == column.name() && field.kind == FeatureKind::Number
+                field.name == column.name()
+                    && field.kind == FeatureKind::Number
+                    && field.missing_codes.is_empty()
             });
         let features =
             Features { rows: table.rows(), columns, matrix: table.matrix.filter(|_| as_given) };
@@ -187,6 +199,7 @@ impl Field {
             width: None,
             is_group: false,
             uniform_reading: true,
+            missing_codes: Vec::new(),
         }
     }
 
@@ -239,22 +252,20 @@ impl Field {
         if self.uniform_reading { column.tidied() } else { column.without_digits() }
     }
 
-    fn encode_sparse<'t>(&self, column: &'t Column, progress: &Progress) -> Result<Feature<'t>> {
-        let rows = match (&column.cells, &self.vocabulary) {
-            (Cells::Sparse(rows), _) => Some(Cow::Borrowed(rows)),
-            (_, Some(vocabulary)) => {
-                Some(Cow::Owned(vocabulary.encode(&self.labelled(column).as_text(), progress)?))
+    fn encode_sparse<'t>(&self, column: &'t Column) -> Result<Feature<'t>> {
+        match &column.cells {
+            Cells::Sparse(rows) if Some(rows.width()) == self.sparse_width() => {
+                Ok(Feature::Sparse(Cow::Borrowed(rows)))
             }
-            (_, None) => None,
-        };
-        rows.filter(|rows| Some(rows.width()) == self.sparse_width())
-            .map(Feature::Sparse)
-            .ok_or_else(|| {
+            _ => {
                 let width = self.sparse_width().unwrap_or(0);
-                Error::data(format!("the model was fitted to a sparse matrix of {width} columns"))
-                    .in_column(&self.name)
-                    .with_hints("predict with it from Python", "give a matrix of that width")
-            })
+                Err(Error::data(format!(
+                    "the model was fitted to a sparse matrix of {width} columns"
+                ))
+                .in_column(&self.name)
+                .with_hints("predict with it from Python", "give a matrix of that width"))
+            }
+        }
     }
 
     fn encode_categories(

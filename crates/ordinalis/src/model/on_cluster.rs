@@ -15,6 +15,7 @@ impl Settings {
         match self {
             Self { text, .. } if !text.is_empty() => Err(needs_one_machine("text")),
             Self { decide: Some(Decide::Qwk), .. } => Err(needs_one_machine("decide=\"qwk\"")),
+            Self { missing_codes: Some(_), .. } => Err(needs_one_machine("missing_codes")),
             _ => Ok(()),
         }
     }

@@ -6,7 +6,7 @@ use serde_json::{Map, Value};
 
 use super::{ClassWeight, Model};
 use crate::base::{Error, Progress, Result, listed};
-use crate::data::{Scale, Table};
+use crate::data::{MissingCodes, Scale, Table};
 use crate::evidence::Observed;
 use crate::features::Schema;
 use crate::learn::{Intervals, Learner, LinearSettings};
@@ -31,6 +31,11 @@ pub struct Settings {
     /// Columns of free text.
     #[serde(default)]
     pub text: Vec<String>,
+    /// Numbers that count as missing cells. A fit applies them to the features, and the command
+    /// line and Python also to the grades.
+    #[doc(hidden)]
+    #[serde(default)]
+    pub missing_codes: Option<MissingCodes>,
     /// The seed of every random choice.
     #[serde(default)]
     pub seed: u64,
@@ -113,6 +118,18 @@ impl Settings {
 
     /// How the fit reads a table, and how many of the last fields new items need not have.
     pub(super) fn schema(&self, items: &Table, progress: &Progress) -> Result<(Schema, usize)> {
+        let Some(codes) = &self.missing_codes else {
+            return self.schema_of_answers(items, progress);
+        };
+        let (mut schema, fit_only) = self.schema_of_answers(&codes.blank(items), progress)?;
+        schema
+            .fields
+            .iter_mut()
+            .for_each(|field| field.missing_codes = codes.of(&field.name, items));
+        Ok((schema, fit_only))
+    }
+
+    fn schema_of_answers(&self, items: &Table, progress: &Progress) -> Result<(Schema, usize)> {
         let Some(columns) =
             self.linear().map(|linear| linear.columns(items)).transpose()?.flatten()
         else {
