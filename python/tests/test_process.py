@@ -67,7 +67,8 @@ import os, signal, threading, time, numpy as np, ordinalis
 signal.signal(signal.SIGINT, signal.default_int_handler)
 letters = np.random.default_rng(0).choice(np.frombuffer(b"abcdefghijklmnopqrstuvwxyz    ", "S1"), (400, 100_000))
 texts = [[row.tobytes().decode()] for row in letters]
-model = ordinalis.OrdinalLinear(text=[0], penalty=1).fit([[text[:99]] for [text] in texts], np.arange(400) % 3)
+model = ordinalis.OrdinalLinear(text=[0], penalty=1, n_jobs=1)
+model.fit([[text[:99]] for [text] in texts], np.arange(400) % 3)
 for work in (lambda: model.predict(texts), lambda: model.fit(texts, np.arange(400) % 3)):
     sent = []
     threading.Timer(0.3, lambda: (sent.append(time.process_time()), os.kill(os.getpid(), signal.SIGINT))).start()
