@@ -76,10 +76,10 @@ class OrdinalClassifier(ClassifierMixin, BaseEstimator, ABC):
         """
         predictions = self._predict(X)
         if not len(self.grades_):
-            return frame_like(X, {"score": predictions.scores(), "rank": predictions.ranks()}).to_native()
-        scale, grades = Scale.of(self.grades_), self.grades_[predictions.positions()]
-        columns = {"grade": grades if scale.numeric else grades.astype(str), "score": predictions.scores()}
-        columns |= zip([f"p_{label}" for label in scale.labels], self._probabilities(predictions).T, strict=True)
+            return frame_like(X, predictions.table(None, self._threads())).to_native()
+        scale = Scale.of(self.grades_)
+        columns = predictions.table(scale, self._threads())
+        columns["grade"] = (self.grades_ if scale.numeric else self.grades_.astype(str))[columns["grade"]]
         table = frame_like(X, columns)
         if not scale.numeric and not table.implementation.is_pyarrow():
             table = table.with_columns(nw.col("grade").cast(nw.Enum(scale.labels)))
@@ -87,10 +87,14 @@ class OrdinalClassifier(ClassifierMixin, BaseEstimator, ABC):
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """The share of right grades, skipping ungraded rows. `metrics.scorer` has ordinal measures."""
-        return 1 + metrics.scorer("zero_one")(self, X, y, sample_weight)
+        return 1 + metrics.scorer("zero_one")(self, X, self._without_codes(y), sample_weight)
 
     @abstractmethod
     def _predict(self, X: Any) -> _core.Predictions: ...
+
+    def _without_codes(self, y: Any) -> Any:
+        """True grades in which the fit's codes for "no answer" are missing."""
+        return y
 
     def _probabilities(self, predictions: _core.Predictions) -> Floats:
         return predictions.probabilities(self._threads()).reshape(-1, len(self.grades_))

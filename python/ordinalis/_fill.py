@@ -8,10 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _core
-from ._cells import Floats, Indices
+from ._cells import Floats, Indices, is_missing
 from ._classifier import threads
 from ._dataset import Dataset, read_dataset
-from ._estimator import shared_settings
+from ._estimator import MissingCodes, codes_setting, series_name, shared_settings
 from ._grades import Labels, Scale
 from ._pairs import Pairs
 from ._ratings import Ratings
@@ -38,13 +38,13 @@ class Filled:
 
     def __init__(self, parts: dict[str, Any], data: Dataset) -> None:
         predictions: _core.Predictions = parts["predictions"]
-        self.scores: Floats = predictions.scores()
-        self.score_se: Floats = parts["score_se"]
+        self.scores: Floats = parts["items"]["score"]
+        self.score_se: Floats = parts["items"]["score_se"]
         self.ranks: Indices = predictions.ranks()
-        self.groups: Indices = parts["groups"]
+        self.groups: Indices = parts["items"]["group"]
         self.scale: NDArray[Any] = data.own_labels(Scale(*parts["scale"])) if parts["scale"] else np.array([])
-        self.raters: list[dict[str, Any]] = json.loads(parts["raters"])
-        self._graded = (predictions.positions(), predictions.probabilities(1)) if parts["scale"] else None
+        self.raters: list[dict[str, Any]] = _rater_rows(parts["raters"])
+        self._graded = (parts["items"]["grade"], predictions.probabilities(1)) if parts["scale"] else None
 
     @property
     def grades(self) -> NDArray[Any]:
@@ -65,6 +65,15 @@ class Filled:
         return f"<Filled: {len(self.scores)} items, {len(self.scale)} grades, {len(self.raters)} raters>"
 
 
+def _rater_rows(columns: dict[str, Any]) -> list[dict[str, Any]]:
+    """A dict for each rater, with None for what was not estimated."""
+    cells = {
+        name: [None if is_missing(cell) else cell for cell in np.array(one, object)] for name, one in columns.items()
+    }
+    cells["flag"] = [flag or None for flag in cells["flag"]]
+    return [dict(zip(cells, row, strict=True)) for row in zip(*cells.values(), strict=True)]
+
+
 def fill(
     y: Any,
     pairs: Pairs | None,
@@ -75,6 +84,7 @@ def fill(
     ids: Any = None,
     categorical: Sequence[str | int] | None = None,
     text: Sequence[str | int] | None = None,
+    missing_codes: MissingCodes | None = None,
     random_state: int | None = None,
     n_jobs: int | None = None,
 ) -> Filled:
@@ -89,14 +99,20 @@ def fill(
     >>> fill(["bad", None, None, "good"], pairs, grades=["bad", "good"]).grades.tolist()
     ['bad', 'bad', 'good', 'good']
     """
-    data = read_evidence(y, pairs, X, ratings, grades, ids)
+    data = read_evidence(y, pairs, X, ratings, grades, ids, missing_codes)
     parts = _core.fill(data, fill_settings(data, categorical, text, random_state), threads(n_jobs))
     warn_of(parts["predictions"].notices())
     return Filled(parts, data)
 
 
 def read_evidence(
-    y: Any, pairs: Pairs | None, X: Any, ratings: Ratings | None, grades: Labels | None, ids: Any
+    y: Any,
+    pairs: Pairs | None,
+    X: Any,
+    ratings: Ratings | None,
+    grades: Labels | None,
+    ids: Any,
+    codes: MissingCodes | None,
 ) -> Dataset:
     """A data set that need not have features."""
     if X is None:
@@ -106,7 +122,8 @@ def read_evidence(
         if sized is None and rows > 10_000_000:
             raise ValueError(f"the item {rows - 1} is too far for a row position\nhint: if it is an id, pass ids=")
         X = Table(None, [], np.zeros((rows, 0)))
-    return read_dataset(X, y, grades, None, pairs, ratings, ids, needs_evidence=False)
+    data = read_dataset(X, y, grades, None, pairs, ratings, ids, needs_evidence=False)
+    return data.with_codes(codes_setting(codes, data.items.names), series_name(y))
 
 
 def fill_settings(

@@ -17,7 +17,6 @@ use crate::pool;
 #[derive(FromPyObject)]
 pub(crate) struct PartitionArg<'py> {
     data: DatasetArg<'py>,
-    place: usize,
     first: u32,
     guests: Vector<'py, u32>,
     lent: Vector<'py, u32>,
@@ -26,7 +25,7 @@ pub(crate) struct PartitionArg<'py> {
 impl PartitionArg<'_> {
     fn read(&self) -> PyResult<Partition<'_>> {
         let (guests, lent) = (self.guests.values().to_vec(), self.lent.values().to_vec());
-        Partition::new(self.data.read()?, self.place, self.first, guests, lent).or_raise()
+        Partition::new(self.data.read()?, self.first, guests, lent).or_raise()
     }
 }
 
@@ -119,7 +118,8 @@ pub(crate) fn read_votes<'py>(
     py: Python<'py>,
     data: DatasetArg<'py>,
 ) -> PyResult<Bound<'py, PyArray1<f64>>> {
-    let votes = data.votes()?;
+    let data = data.read()?;
+    let votes = data.votes();
     let row = |vote: &ordinalis::Vote| {
         [vote.left as f64, vote.right as f64, vote.left_votes, vote.right_votes, vote.ties]
     };

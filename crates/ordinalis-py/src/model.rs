@@ -3,12 +3,16 @@
 use std::path::PathBuf;
 
 use numpy::{IntoPyArray, PyArray1, ToPyArray};
-use ordinalis::Settings;
+use ordinalis::{Settings, Table};
+use ordinalis_io::dataset::DatasetBuilder;
+use ordinalis_io::results::prediction_fields;
 use pyo3::prelude::*;
+use pyo3::types::PyDict;
 
-use crate::data::{DatasetArg, TableArg};
+use crate::data::{DatasetArg, ScaleArg, TableArg};
 use crate::error::{Messages, OrRaise, messages};
 use crate::pool;
+use crate::results::columns;
 
 #[pyclass(frozen, module = "ordinalis._core")]
 pub(crate) struct Model(pub(crate) ordinalis::Model);
@@ -92,6 +96,16 @@ impl Model {
         self.0.features().map(|(name, _)| name).collect()
     }
 
+    /// The numbers that stand for no grade.
+    fn grade_codes(&self) -> PyResult<Vec<f64>> {
+        let builder = DatasetBuilder {
+            grade_name: self.0.grade_column().map(str::to_owned),
+            missing_codes: self.0.settings().missing_codes.clone(),
+            ..DatasetBuilder::new(Table::without_columns(0).or_raise()?)
+        };
+        Ok(builder.grade_codes())
+    }
+
     fn group_column(&self) -> Option<&str> {
         self.0.group_column()
     }
@@ -137,6 +151,18 @@ impl Predictions {
     ) -> PyResult<Bound<'py, PyArray1<f64>>> {
         Ok(pool::run_on_rows(py, self.0.scores().len(), threads, |_| self.0.probabilities())?
             .into_pyarray(py))
+    }
+
+    /// The columns of the table of predictions, named by the labels of `scale`.
+    fn table<'py>(
+        &self,
+        py: Python<'py>,
+        scale: Option<ScaleArg>,
+        threads: usize,
+    ) -> PyResult<Bound<'py, PyDict>> {
+        let scale = scale.as_ref().map(ScaleArg::read).transpose()?;
+        let fields = |_: &_| prediction_fields(&self.0, scale.as_ref());
+        columns(py, pool::run_on_rows(py, self.0.scores().len(), threads, fields)?)
     }
 
     fn notices(&self) -> Messages {

@@ -89,7 +89,8 @@ impl Objective {
     pub fn calibrate(&self, scores: &[f64], progress: &Progress) -> Result<FittedLink> {
         let scale = self.scale()?;
         self.ensure_one_each(scores)?;
-        let calibration = Calibration::fit(scores, &self.evidence.observed, scale.len(), progress)?;
+        let calibration =
+            Calibration::fit(scores, self.evidence.observed(), scale.len(), progress)?;
         Ok(FittedLink { scale, calibration })
     }
 
@@ -108,10 +109,11 @@ impl Objective {
     }
 
     fn ensure_one_each(&self, scores: &[f64]) -> Result<()> {
-        if scores.len() == self.evidence.items {
+        if scores.len() == self.evidence.items() {
             return ensure_finite(scores);
         }
-        let fault = format!("there are {} scores for {} items", scores.len(), self.evidence.items);
+        let fault =
+            format!("there are {} scores for {} items", scores.len(), self.evidence.items());
         Err(Error::data(fault)
             .with_hint("an objective belongs to the rows of its grades: make one for each fold"))
     }

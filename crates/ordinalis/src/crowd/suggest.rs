@@ -68,7 +68,7 @@ pub fn suggest(
     let (mut found, notices) = settings.with_fit(data, progress, |posterior, evidence| {
         let (known, vote_rows) = posterior.jacobian();
         let draws = Draws::new(&posterior.system(&known), 1, 0.03, settings.seed)?;
-        let random = ChaCha8Rng::seed_from_u64(settings.seed ^ evidence.pairs.len() as u64);
+        let random = ChaCha8Rng::seed_from_u64(settings.seed ^ evidence.pairs().len() as u64);
         let (doubt, variances) = (doubt(posterior, &draws), draws.about_mean());
         Planner {
             data,
@@ -200,7 +200,7 @@ impl Planner<'_> {
         pairs.dedup();
         let ((scores, nodes), votes) = (self.posterior.voted_scores(), self.posterior.votes());
         let asked: BTreeSet<_> =
-            self.evidence.pairs.iter().map(|vote| unordered(vote.left, vote.right)).collect();
+            self.evidence.pairs().iter().map(|vote| unordered(vote.left, vote.right)).collect();
         let candidate = |(left, right): (usize, usize)| {
             let nodes = [left, right].map(|item| nodes.start + item);
             let variance = self.variances[nodes[0]] + self.variances[nodes[1]];
@@ -221,7 +221,7 @@ impl Planner<'_> {
         let ((scores, nodes), thresholds) = (self.posterior.scores(), self.posterior.cumulative());
         let mut open: Vec<usize> =
             (0..scores.len()).filter(|&item| !is_graded(self.data, item)).collect();
-        if Grading::new(self.evidence).present.len() < self.evidence.grades.max(2) {
+        if Grading::new(self.evidence).present.len() < self.evidence.grades().max(2) {
             // Some grade has not been seen yet, and could lie anywhere: spread them over the scores.
             open.sort_by(|&a, &b| scores[a].total_cmp(&scores[b]));
             let count = self.count.min(open.len());

@@ -30,12 +30,10 @@ use crate::num::merge_fields;
 /// The grades and votes of a set of items, without those that have no weight.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Evidence {
-    pub(crate) items: usize,
-    /// The length of the scale, or zero if nothing is graded.
-    pub(crate) grades: usize,
-    /// Sorted by item; an item may have several.
-    pub(crate) observed: Vec<Observed>,
-    pub(crate) pairs: Pairs,
+    items: usize,
+    grades: usize,
+    observed: Vec<Observed>,
+    pairs: Pairs,
     raters: HeldRaters,
 }
 
@@ -93,6 +91,29 @@ impl Evidence {
         let (grades, pairs) =
             (if observed.is_empty() { 0 } else { grades }, Pairs::new(items, votes));
         Self { items, grades, observed, pairs, raters: HeldRaters::default() }
+    }
+
+    pub(crate) fn items(&self) -> usize {
+        self.items
+    }
+
+    /// The length of the scale, or zero if nothing is graded.
+    pub(crate) fn grades(&self) -> usize {
+        self.grades
+    }
+
+    /// The grades and ratings, sorted by item.
+    pub(crate) fn observed(&self) -> &[Observed] {
+        &self.observed
+    }
+
+    pub(crate) fn pairs(&self) -> &Pairs {
+        &self.pairs
+    }
+
+    /// Multiplies each grade's weight by its factor.
+    pub(crate) fn weigh_grades(&mut self, factors: &[f64]) {
+        weigh_grades(&mut self.observed, factors);
     }
 
     /// Other evidence on the same scale and from the same raters.

@@ -7,8 +7,8 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::{Feature, Features, Vocabulary};
-use crate::base::{Error, Notice, Result, listed, quoted};
-use crate::data::{Cells, label_number, number_label};
+use crate::base::{Error, Notice, Progress, Result, listed, quoted};
+use crate::data::{Cells, label_number, number_label, number_spelling};
 use crate::data::{Column, MISSING, Numbers, Table};
 
 /// How a model reads one column.
@@ -38,23 +38,29 @@ pub(crate) struct Field {
     pub(crate) name: String,
     pub(crate) kind: FeatureKind,
     /// The categories in sorted order; a cell's code is its index here.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(crate) levels: Vec<String>,
     /// The terms of free text.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) vocabulary: Option<Vocabulary>,
     /// The number of columns of a sparse matrix.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) width: Option<usize>,
     /// Whether these are the groups of a random intercept, which new items may lack or add to.
-    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub(crate) is_group: bool,
+    /// Whether a value reads the same from every frame and file format. The models of release 0.1
+    /// lack it, and keep the reading that they were fitted with.
+    pub(crate) uniform_reading: bool,
+    /// The numbers that count as missing cells.
+    pub(crate) missing_codes: Vec<f64>,
 }
 
 impl Schema {
     /// Makes a feature of every column. Text is categorical unless it is named in `text`, and so are
     /// the numbers in `categorical`.
-    pub(crate) fn infer(table: &Table, categorical: &[String], text: &[String]) -> Result<Self> {
+    pub(crate) fn infer(
+        table: &Table,
+        categorical: &[String],
+        text: &[String],
+        progress: &Progress,
+    ) -> Result<Self> {
         table.select(categorical.iter().chain(text).map(String::as_str))?;
         if let Some(both) = text.iter().find(|name| categorical.contains(name)) {
             let fault = format!("column {} cannot be both text and categorical", quoted(both));
@@ -68,7 +74,7 @@ impl Schema {
                     Field { width: Some(rows.width()), ..field(FeatureKind::Sparse) }
                 }
                 _ if named_in(text) => Field {
-                    vocabulary: Some(Vocabulary::of(&column.as_text())),
+                    vocabulary: Some(Vocabulary::of(&column.tidied().as_text(), progress)?),
                     ..field(FeatureKind::Text)
                 },
                 Cells::Numbers(_) if !named_in(categorical) => field(FeatureKind::Number),
@@ -104,6 +110,16 @@ impl Schema {
         table: &'t Table,
         notices: &mut Vec<Notice>,
     ) -> Result<Features<'t>> {
+        self.encode_with(table, notices, &Progress::default())
+    }
+
+    /// Like [`encode`](Self::encode), but it can be cancelled, as long texts need.
+    pub(crate) fn encode_with<'t>(
+        &self,
+        table: &'t Table,
+        notices: &mut Vec<Notice>,
+        progress: &Progress,
+    ) -> Result<Features<'t>> {
         let is_given = |field: &&Field| !field.is_group || table.column(&field.name).is_ok();
         let mut found = table
             .select(self.fields.iter().filter(is_given).map(|field| field.name.as_str()))?
@@ -118,12 +134,19 @@ impl Schema {
                 });
                 continue;
             };
-            columns.push(match field.kind {
-                FeatureKind::Number => Feature::Number(table.as_numbers(column)?),
-                FeatureKind::Category => field.encode_categories(column, &mut unseen)?,
-                FeatureKind::Text | FeatureKind::Sparse => {
-                    field.encode_sparse(column).map_err(|error| table.origin().blame(error))?
-                }
+            let answers = column.without_codes(&field.missing_codes);
+            columns.push(match (field.kind, &field.vocabulary) {
+                (FeatureKind::Number, _) => Feature::Number(match answers {
+                    Cow::Borrowed(column) => table.as_numbers(column)?,
+                    Cow::Owned(column) => {
+                        Numbers::new(Vec::from_iter(table.as_numbers(&column)?.iter()))
+                    }
+                }),
+                (FeatureKind::Category, _) => field.encode_categories(&answers, &mut unseen)?,
+                (FeatureKind::Text, Some(vocabulary)) if !column.is_sparse() => Feature::Sparse(
+                    Cow::Owned(vocabulary.encode(&field.labelled(&answers).as_text(), progress)?),
+                ),
+                _ => field.encode_sparse(column).map_err(|error| table.origin().blame(error))?,
             });
         }
         if !unseen.is_empty() {
@@ -134,7 +157,9 @@ impl Schema {
         }
         let as_given = self.fields.len() == table.columns().len()
             && (self.fields.iter().zip(table.columns())).all(|(field, column)| {
-                field.name == column.name() && field.kind == FeatureKind::Number
+                field.name == column.name()
+                    && field.kind == FeatureKind::Number
+                    && field.missing_codes.is_empty()
             });
         let features =
             Features { rows: table.rows(), columns, matrix: table.matrix.filter(|_| as_given) };
@@ -167,6 +192,8 @@ impl Field {
             vocabulary: None,
             width: None,
             is_group: false,
+            uniform_reading: true,
+            missing_codes: Vec::new(),
         }
     }
 
@@ -214,20 +241,25 @@ impl Field {
         }
     }
 
+    /// A column whose cells are labels or texts, as this field reads it.
+    fn labelled<'c, 'a>(&self, column: &'c Column<'a>) -> Cow<'c, Column<'a>> {
+        if self.uniform_reading { column.tidied() } else { column.without_digits() }
+    }
+
     fn encode_sparse<'t>(&self, column: &'t Column) -> Result<Feature<'t>> {
-        let rows = match (&column.cells, &self.vocabulary) {
-            (Cells::Sparse(rows), _) => Some(Cow::Borrowed(rows)),
-            (_, Some(vocabulary)) => Some(Cow::Owned(vocabulary.encode(&column.as_text()))),
-            (_, None) => None,
-        };
-        rows.filter(|rows| Some(rows.width()) == self.sparse_width())
-            .map(Feature::Sparse)
-            .ok_or_else(|| {
+        match &column.cells {
+            Cells::Sparse(rows) if Some(rows.width()) == self.sparse_width() => {
+                Ok(Feature::Sparse(Cow::Borrowed(rows)))
+            }
+            _ => {
                 let width = self.sparse_width().unwrap_or(0);
-                Error::data(format!("the model was fitted to a sparse matrix of {width} columns"))
-                    .in_column(&self.name)
-                    .with_hints("predict with it from Python", "give a matrix of that width")
-            })
+                Err(Error::data(format!(
+                    "the model was fitted to a sparse matrix of {width} columns"
+                ))
+                .in_column(&self.name)
+                .with_hints("predict with it from Python", "give a matrix of that width"))
+            }
+        }
     }
 
     fn encode_categories(
@@ -236,7 +268,12 @@ impl Field {
         unseen: &mut Vec<String>,
     ) -> Result<Feature<'static>> {
         // A category that is a number may come back in another spelling, such as 3.0 for 3.
-        let as_number = |label: &str| label_number(label).map(number_label);
+        let spelling = number_spelling(&self.levels);
+        let as_number = |label: &str| match (self.uniform_reading, label.parse::<i128>()) {
+            (true, Ok(integer)) => Some(integer.to_string()),
+            (true, Err(_)) => spelling(label),
+            (false, _) => label_number(label).map(number_label),
+        };
         let exact: HashMap<&str, u32> = self.levels.iter().map(String::as_str).zip(0..).collect();
         let numbers: HashMap<String, u32> = self
             .levels
@@ -245,7 +282,7 @@ impl Field {
             .filter_map(|(level, code)| Some((as_number(level)?, code)))
             .collect();
         let mut unknown = Vec::new();
-        let codes = column.as_text().translate(MISSING, |_, cell| {
+        let codes = self.labelled(column).as_text().translate(MISSING, |_, cell| {
             let code = exact.get(cell).or_else(|| numbers.get(&as_number(cell)?));
             if code.is_none() {
                 unknown.push(cell.to_owned());

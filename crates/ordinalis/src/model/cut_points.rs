@@ -17,7 +17,7 @@ pub(crate) fn inner_folds(evidence: &Evidence, seed: u64) -> Vec<(Vec<usize>, Ve
     let folds = Splits::new(evidence, None, FOLDS, seed);
     let learnable = |(_, held_out): &(_, Vec<usize>)| {
         let seen = |item: u32| held_out.binary_search(&(item as usize)).is_err();
-        let mut spans = evidence.observed.iter().filter(|one| seen(one.item)).map(|one| one.span);
+        let mut spans = evidence.observed().iter().filter(|one| seen(one.item)).map(|one| one.span);
         spans.next().is_some_and(|first| spans.any(|span| span != first))
     };
     (0..folds.count()).map(|fold| folds.split(fold)).filter(learnable).collect()
@@ -38,8 +38,8 @@ pub(crate) fn tuned_cut_points(
         let test = data.take(test);
         let expected = model.predict_with(&test.items, &progress.nested())?.expected_positions();
         progress.advance(1)?;
-        Ok(Placement::all(&Evidence::of(&test).observed, &expected))
+        Ok(Placement::all(Evidence::of(&test).observed(), &expected))
     };
     let held_out: Vec<_> = folds.par_iter().map(of_fold).collect::<Result<_>>()?;
-    Ok(CutPoints::tune(held_out.into_iter().flatten().collect(), evidence.grades))
+    Ok(CutPoints::tune(held_out.into_iter().flatten().collect(), evidence.grades()))
 }

@@ -15,6 +15,7 @@ impl Settings {
         match self {
             Self { text, .. } if !text.is_empty() => Err(needs_one_machine("text")),
             Self { decide: Some(Decide::Qwk), .. } => Err(needs_one_machine("decide=\"qwk\"")),
+            Self { missing_codes: Some(_), .. } => Err(needs_one_machine("missing_codes")),
             _ => Ok(()),
         }
     }
@@ -34,10 +35,10 @@ impl Model {
         let mut remote = Remote::new(cluster, &settings.categorical, grades, progress)?;
         let aggregate = &remote.aggregate;
         let scale = scale.filter(|_| aggregate.has_grades());
-        let spans = aggregate.observed.iter().map(|one| one.span);
-        ensure_learnable(remote.tally.items, scale.as_ref(), spans, aggregate.pairs.iter())?;
+        let spans = aggregate.observed().iter().map(|one| one.span);
+        ensure_learnable(remote.tally.items, scale.as_ref(), spans, aggregate.pairs().iter())?;
         let mut notices = aggregate.unsupported_grades(scale.as_ref());
-        if let Some(factors) = settings.settle(&aggregate.observed, scale.as_ref())? {
+        if let Some(factors) = settings.settle(aggregate.observed(), scale.as_ref())? {
             remote = remote.weighted(factors)?;
         }
         let fitted = settings.learner.fit_on(&remote, settings.seed, &mut notices)?;

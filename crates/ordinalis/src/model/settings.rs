@@ -4,9 +4,9 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use super::ClassWeight;
-use crate::base::{Error, Result, listed};
-use crate::data::{Scale, Table};
+use super::{ClassWeight, Model};
+use crate::base::{Error, Progress, Result, listed};
+use crate::data::{MissingCodes, Scale, Table};
 use crate::evidence::Observed;
 use crate::features::Schema;
 use crate::learn::{Intervals, Learner, LinearSettings};
@@ -31,6 +31,11 @@ pub struct Settings {
     /// Columns of free text.
     #[serde(default)]
     pub text: Vec<String>,
+    /// Numbers that count as missing cells. A fit applies them to the features, and the command
+    /// line and Python also to the grades.
+    #[doc(hidden)]
+    #[serde(default)]
+    pub missing_codes: Option<MissingCodes>,
     /// The seed of every random choice.
     #[serde(default)]
     pub seed: u64,
@@ -112,11 +117,23 @@ impl Settings {
     }
 
     /// How the fit reads a table, and how many of the last fields new items need not have.
-    pub(super) fn schema(&self, items: &Table) -> Result<(Schema, usize)> {
+    pub(super) fn schema(&self, items: &Table, progress: &Progress) -> Result<(Schema, usize)> {
+        let Some(codes) = &self.missing_codes else {
+            return self.schema_of_answers(items, progress);
+        };
+        let (mut schema, fit_only) = self.schema_of_answers(&codes.blank(items), progress)?;
+        schema
+            .fields
+            .iter_mut()
+            .for_each(|field| field.missing_codes = codes.of(&field.name, items));
+        Ok((schema, fit_only))
+    }
+
+    fn schema_of_answers(&self, items: &Table, progress: &Progress) -> Result<(Schema, usize)> {
         let Some(columns) =
             self.linear().map(|linear| linear.columns(items)).transpose()?.flatten()
         else {
-            return Ok((Schema::infer(items, &self.categorical, &self.text)?, 0));
+            return Ok((Schema::infer(items, &self.categorical, &self.text, progress)?, 0));
         };
         self.categorical
             .iter()
@@ -129,6 +146,7 @@ impl Settings {
             &items.only(columns.read.iter().map(String::as_str))?,
             &categorical,
             &text,
+            progress,
         )?;
         schema
             .fields
@@ -152,6 +170,14 @@ impl Settings {
             Ok(Value::Object(map)) => map,
             _ => unreachable!("settings are a struct with text keys"),
         }
+    }
+}
+
+impl Model {
+    /// Whether files are to be read for it as release 0.1 read them.
+    #[doc(hidden)]
+    pub fn has_first_reading(&self) -> bool {
+        self.schema().fields.iter().any(|field| !field.uniform_reading)
     }
 }
 

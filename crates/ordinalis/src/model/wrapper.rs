@@ -46,7 +46,7 @@ impl Training {
         let evidence = Evidence::of(data);
         settings.learner.ensure_usable(&evidence)?;
         let grades = data.grades.as_ref().ok_or_else(|| Error::data("there are no grades"))?;
-        let mut weighted = evidence.observed.clone();
+        let mut weighted = evidence.observed().to_vec();
         if let Some(factors) = settings.settle(&weighted, Some(grades.scale()))? {
             weigh_grades(&mut weighted, &factors);
         }
@@ -79,7 +79,7 @@ impl Training {
 
     /// Given the outputs for the `rows` of [`held_out`](Self::held_out), one row after another.
     pub fn finish(&self, rows: &[usize], outputs: Vec<f64>) -> Result<Wrapper> {
-        let mut place = vec![None; self.evidence.items];
+        let mut place = vec![None; self.evidence.items()];
         rows.iter().zip(0u32..).for_each(|(&row, at)| place[row] = Some(at));
         let among_rows = |all: &[Observed]| -> Vec<Observed> {
             all.iter()
@@ -93,7 +93,10 @@ impl Training {
         };
         let expected = kind.forecast(outputs, grades)?.map_rows(expected_position);
         let cut_points = (self.settings.decide == Some(Decide::Qwk)).then(|| {
-            CutPoints::tune(Placement::all(&among_rows(&self.evidence.observed), &expected), grades)
+            CutPoints::tune(
+                Placement::all(&among_rows(self.evidence.observed()), &expected),
+                grades,
+            )
         });
         let (scale, decide) = (self.scale.clone(), self.settings.decide.clone());
         Ok(Wrapper { scale, outputs: kind, decide, cut_points })
@@ -112,7 +115,7 @@ impl Training {
         if observed.is_empty() {
             // Too few items to hold any out: every item gets the grades' shares.
             return Calibration::fit(
-                &vec![0.0; self.evidence.items],
+                &vec![0.0; self.evidence.items()],
                 &self.weighted,
                 grades,
                 progress,

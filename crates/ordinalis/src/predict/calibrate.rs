@@ -28,11 +28,17 @@ impl Calibration {
         progress: &Progress,
     ) -> Result<Self> {
         let raw: Vec<f64> = observed.iter().map(|one| raw[one.item as usize]).collect();
- let observed = observed.iter().zip(0..).map(|(one, item)| Observed { item, ..*one }).collect();
- Self::under(Self::ANY_SLOPE, &raw, &Evidence::new(raw.len(), grades, observed, std::iter::empty()), progress)
- }
+        let observed =
+            observed.iter().zip(0..).map(|(one, item)| Observed { item, ..*one }).collect();
+        Self::under(
+            Self::ANY_SLOPE,
+            &raw,
+            &Evidence::new(raw.len(), grades, observed, std::iter::empty()),
+            progress,
+        )
+    }
 
-/// The same for the grades of some evidence, under a prior on the slope by the standardised scores.
+    /// The same for the grades of some evidence, under a prior on the slope by the standardised scores.
     pub(crate) fn under(
         prior: Normal,
         raw: &[f64],
@@ -41,13 +47,17 @@ impl Calibration {
     ) -> Result<Self> {
         let (grades, standard) = (evidence.without_votes(), Standard::of(raw));
         let items = grades.known_items();
-        let inputs: Vec<f64> = items.iter().map(|&item| standard.apply(raw[item as usize])).collect();
+        let inputs: Vec<f64> =
+            items.iter().map(|&item| standard.apply(raw[item as usize])).collect();
         let grades = grades.take(&items);
-let mut fit = Regression::calibrate(&grades, (&inputs, prior), progress)?;
+        let mut fit = Regression::calibrate(&grades, (&inputs, prior), progress)?;
         if fit.weights()[0] < 0.0 {
             // Held-out scores without signal lean slightly against the grades; the model never should.
-            fit =
-                Regression::calibrate(&grades, (&vec![0.0; inputs.len()], Self::ANY_SLOPE), progress)?;
+            fit = Regression::calibrate(
+                &grades,
+                (&vec![0.0; inputs.len()], Self::ANY_SLOPE),
+                progress,
+            )?;
         } else if prior.mean > 0.0 {
             fit = Regression::calibrate(
                 &grades,

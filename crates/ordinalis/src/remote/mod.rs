@@ -149,7 +149,7 @@ impl<'a> Remote<'a> {
 
     /// The aggregate of a binned of these rows, whose scores are whole numbers of this step.
     pub(crate) fn unfold(&self, binned: &BinnedEvidence, step: f64) -> Aggregate {
-        binned.unfold(self.grades, step, self.aggregate.pairs.shuffled)
+        binned.unfold(self.grades, step, self.aggregate.pairs().shuffled)
     }
 }
 

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::base::{Error, Progress, Result};
 use crate::data::Dataset;
-use crate::evidence::{Evidence, weigh_grades};
+use crate::evidence::Evidence;
 use crate::features::{Features, Schema};
 
 /// Some consecutive rows of a larger table, with the votes that they own.
@@ -13,8 +13,7 @@ use crate::features::{Features, Schema};
 pub struct Partition<'a> {
     /// The own rows, then the guests.
     data: Dataset<'a>,
-    /// The place of this partition among all, and the number of its first row.
-    index: usize,
+    /// The number of its first row.
     first: u32,
     /// The guests' numbers in the whole table.
     guests: Vec<u32>,
@@ -42,27 +41,21 @@ pub(crate) struct PartitionRows<'a> {
 }
 
 impl<'a> Partition<'a> {
-    /// The partition at `index`, whose own rows are numbered from `first`. The last rows of `data` are
+    /// A partition whose own rows are numbered from `first`. The last rows of `data` are
     /// copies of those with the numbers `guests`, and its rows `lent` are copied elsewhere.
-    pub fn new(
-        data: Dataset<'a>,
-        index: usize,
-        first: u32,
-        guests: Vec<u32>,
-        lent: Vec<u32>,
-    ) -> Result<Self> {
+    pub fn new(data: Dataset<'a>, first: u32, guests: Vec<u32>, lent: Vec<u32>) -> Result<Self> {
         let own = data.items.rows().checked_sub(guests.len());
         if own.is_none_or(|own| lent.iter().any(|&row| row as usize >= own)) {
             return Err(Error::data("a partition has fewer rows than its votes name"));
         }
-        Ok(Self { data, index, first, guests, lent })
+        Ok(Self { data, first, guests, lent })
     }
 
     pub(crate) fn read<'p>(&'p self, reading: &'p Reading) -> Result<PartitionRows<'p>> {
         let features = reading.schema.encode(&self.data.items, &mut Vec::new())?;
         let mut evidence = Evidence::of(&self.data);
         if !reading.factors.is_empty() {
-            weigh_grades(&mut evidence.observed, &reading.factors);
+            evidence.weigh_grades(&reading.factors);
         }
         if !reading.required.is_empty() {
             evidence = evidence.complete(&features, &reading.required);

@@ -25,7 +25,7 @@ impl<'a> Descent<'a> {
     ) -> Result<Self> {
         let (likelihood, steps) =
             (Likelihood::plain(evidence, votes), if base.is_some() { 20 } else { 0 });
-        let scores = base.clone().unwrap_or_else(|| vec![0.0; evidence.items]);
+        let scores = base.clone().unwrap_or_else(|| vec![0.0; evidence.items()]);
         let parameters = likelihood.initial();
         let mut descent =
             Self { scores, base, evidence, likelihood, parameters, slopes: Slopes::default() };

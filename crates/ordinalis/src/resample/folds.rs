@@ -43,15 +43,15 @@ impl Folds {
     /// Assigns the items, grade by grade, into `parts` (at most 254), of which the first `count` are
     /// folds. Items without evidence are in none.
     pub(crate) fn new(evidence: &Evidence, parts: usize, count: usize, seed: u64) -> Self {
-        let mut grade_of = vec![u16::MAX; evidence.items];
-        for one in &evidence.observed {
+        let mut grade_of = vec![u16::MAX; evidence.items()];
+        for one in evidence.observed() {
             grade_of[one.item as usize] = one.span.low;
         }
         let mut items = evidence.known_items();
         items.shuffle(&mut ChaCha8Rng::seed_from_u64(seed));
         items.sort_by_key(|&item| grade_of[item as usize]);
         let count = count.min(items.len());
-        let mut fold_of = vec![NEVER; evidence.items];
+        let mut fold_of = vec![NEVER; evidence.items()];
         for (&item, part) in items.iter().zip((0..parts).cycle()) {
             fold_of[item as usize] = if part < count { part as u8 } else { NEVER };
         }

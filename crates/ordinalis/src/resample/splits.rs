@@ -34,8 +34,8 @@ impl Splits {
         seed: u64,
     ) -> Self {
         let unit_of = |item: usize| groups.map_or(item, |groups| groups[item]);
-        let mut units = vec![Unit::default(); evidence.items];
-        for one in evidence.observed.iter().filter(|one| one.span.is_exact()) {
+        let mut units = vec![Unit::default(); evidence.items()];
+        for one in evidence.observed().iter().filter(|one| one.span.is_exact()) {
             let unit = &mut units[unit_of(one.item as usize)];
             unit.grades += 1;
             unit.sum_of_positions += usize::from(one.span.low);
@@ -56,7 +56,7 @@ impl Splits {
             fold_of_unit[unit] = Some(*fold);
         }
         Self {
-            fold_of: (0..evidence.items).map(|item| fold_of_unit[unit_of(item)]).collect(),
+            fold_of: (0..evidence.items()).map(|item| fold_of_unit[unit_of(item)]).collect(),
             count,
         }
     }

@@ -172,15 +172,19 @@ impl<'a> Mode<'a> {
         const MOST_ROUNDS: usize = 100;
         /// The relative change of a prior's spread, and the move of the mode in standard errors, that
         /// no longer matter.
-        const CHANGE: f64 = 0.01;
+        const CHANGE: f64 = 0.02;
         const MOVE: f64 = 0.03;
         self.descend(solver, Stop { steps: 4, ..Stop::ROUGH })?;
-        for _ in 0..MOST_ROUNDS {
+        let mut is_still = false;
+for _ in 0..MOST_ROUNDS {
             self.moments = solver.moments(&self.point, &self.hyperparameters.prior)?;
             let change = self.hyperparameters.update(&mut self.point, &self.moments);
             self.descend(solver, Stop { steps: 1, ..Stop::ROUGH })?;
             let freedom = self.moments.determined.iter().sum::<f64>().max(10.0);
-            if change < CHANGE && 2.0 * self.descent.gain < MOVE * MOVE * freedom {
+            if crate::num::knob("TRACE", 0.0) > 0.0 { eprintln!("change {change:.4} gain {:.4} df {freedom:.1} loss {:.2} items {:.3} terms {:.4} {:?}", self.descent.gain, self.descent.loss, self.hyperparameters.voted_variance(super::hyperparameters::Role::Items), self.hyperparameters.voted_variance(super::hyperparameters::Role::Terms), self.point.last()); }
+ let was_still = std::mem::replace(&mut is_still, change < CHANGE && 2.0 * self.descent.gain < MOVE * MOVE * freedom);
+// One quiet round may be a turning point.
+ if was_still && is_still {
                 return Ok(true);
             }
         }

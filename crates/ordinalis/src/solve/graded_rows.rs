@@ -25,8 +25,8 @@ impl<'a> GradedRows<'a> {
     pub(crate) fn new(encoding: &'a Encoding, task: &Task<'a>) -> Self {
         Self {
             design: Design::new(encoding, task.features),
-            observed: &task.evidence.observed,
-            grades: task.evidence.grades,
+            observed: task.evidence.observed(),
+            grades: task.evidence.grades(),
             progress: task.progress,
         }
     }

@@ -65,8 +65,8 @@ struct Variance {
     value: f64,
     /// `None` if the variance is held.
     hyperprior: Option<Gamma>,
-    /// The last change of its logarithm, and the factor on the update that made it.
-    last_step: (f64, f64),
+    /// The last update of its logarithm, and the factor by which that was over-relaxed.
+    last_update: (f64, f64),
 }
 
 /// The gamma distribution of a standard deviation. It keeps the estimate off zero, as in Chung et al.
@@ -270,15 +270,16 @@ fn variances(problem: &Problem, blocks: &[Block], score: usize) -> Vec<Variance>
         } else {
             (if is_departure { 0.25 } else { 1.0 } * typical).min(ceiling)
         };
-        Variance { block, score, value, hyperprior, last_step: (0.0, 1.0) }
+        Variance { block, score, value, hyperprior, last_update: (0.0, 1.0) }
     };
     blocks.into_iter().map(variance).collect()
 }
 
 impl Variance {
-    /// Gives the relative change of the spread, less where few coefficients determine it.
+    /// Gives the relative change of the spread that is still to come, less where few coefficients determine it.
     fn update(&mut self, coefficients: &[f64], determined: &[f64]) -> f64 {
-        let Some(Gamma { shape, scale, ceiling }) = self.hyperprior else { return 0.0 };
+        const MOST_RELAXED: f64 = 8.0;
+let Some(Gamma { shape, scale, ceiling }) = self.hyperprior else { return 0.0 };
         let members = self.block.members.iter();
         let squares: f64 =
             members.clone().map(|&(at, precision)| precision * coefficients[at].powi(2)).sum();
@@ -286,13 +287,14 @@ impl Variance {
         let likelier = (squares + shape * self.value) / (freedom + self.value.sqrt() / scale);
         // With few votes an item the update creeps, so it is over-relaxed while it keeps its direction
         // (Salakhutdinov and Roweis 2003).
-        let (step, (last, factor)) = ((likelier / self.value).ln(), self.last_step);
-        let factor = if step * last > 0.0 { (1.5 * factor).min(8.0) } else { 1.0 };
-        let step = (factor * step)
-            .clamp(-step.abs().max(0.5), step.abs().max(0.5))
-            .min((ceiling / self.value).ln());
-        (self.value, self.last_step) = (self.value * step.exp(), (step, factor));
-        step.abs() / 2.0 * (freedom + 1.0) / (freedom + 3.0)
+        let (update, (last, last_factor)) = ((likelier.min(ceiling) / self.value).ln(), self.last_update);
+        let factor = if update * last > 0.0 { (1.5 * last_factor).min(MOST_RELAXED) } else { 1.0 };
+        let longest = update.abs().max(0.5);
+        self.value = (self.value * (factor * update).clamp(-longest, longest).exp()).min(ceiling);
+        self.last_update = (update, factor);
+        // Aitken's estimate of the way that is left, from how much the last step shrank the update.
+        let left = update * (last_factor / (1.0 - update / last)).abs().min(2.0 * MOST_RELAXED);
+        left.abs() / 2.0 * (freedom + 1.0) / (freedom + 3.0)
     }
 }
 

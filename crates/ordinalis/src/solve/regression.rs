@@ -51,7 +51,8 @@ impl Regression {
         let term = |feature| Term { feature, part: Part::Value, centre: 0.0, scale: 1.0 };
         let terms = &Encoding { terms: (0..columns.len()).map(term).collect() };
         let numbers = columns.iter().map(|&(scores, _)| Feature::Number(Numbers::new(scores)));
-        let features = Features { rows: evidence.items, columns: numbers.collect(), matrix: None };
+        let features =
+            Features { rows: evidence.items(), columns: numbers.collect(), matrix: None };
         let (source, progress) = (Source::Local(&features), &progress.nested());
         let problem = Problem {
             layout,

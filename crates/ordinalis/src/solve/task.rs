@@ -18,7 +18,7 @@ impl Task<'_> {
     /// Runs `work` without the items of which nothing is known.
     pub(crate) fn on_known_items<T>(&self, work: impl FnOnce(&Task) -> T) -> T {
         let known = self.evidence.known_items();
-        if known.len() == self.evidence.items {
+        if known.len() == self.evidence.items() {
             drop(known);
             return work(self);
         }

@@ -49,8 +49,8 @@ fn with_task(change: impl Fn(Evidence) -> Evidence, test: impl Fn(&Task, &Encodi
 
 fn without_raters(evidence: Evidence) -> Evidence {
     let observed =
-        evidence.observed.iter().map(|one| Observed::new(one.item, one.span, one.weight));
-    let votes = evidence.pairs.iter().map(|vote| Vote { rater: crate::data::MISSING, ..vote });
+        evidence.observed().iter().map(|one| Observed::new(one.item, one.span, one.weight));
+    let votes = evidence.pairs().iter().map(|vote| Vote { rater: crate::data::MISSING, ..vote });
     Evidence::new(ITEMS, 5, observed.collect(), votes)
 }
 

@@ -7,6 +7,7 @@ mod common;
 mod compare;
 mod decisions;
 mod input;
+mod layers;
 mod linear;
 mod neighbors;
 mod threshold_family;

@@ -35,11 +35,11 @@ impl FrankHallModel {
         task: &Task,
         notices: &mut Vec<Notice>,
     ) -> Result<Self> {
-        let cuts = task.evidence.grades - 1;
+        let cuts = task.evidence.grades() - 1;
         task.progress.begin("binary models", Some(cuts));
         let fit_cut = |cut: usize| {
             let (evidence, mut notices) = (sides_of(cut as u16, task.evidence), Vec::new());
-            let has_side = |side| evidence.observed.iter().any(|one| one.span.low == side);
+            let has_side = |side| evidence.observed().iter().any(|one| one.span.low == side);
             let fitted = match (has_side(0), has_side(1)) {
                 (true, true) => {
                     let binary =
@@ -66,8 +66,8 @@ fn sides_of(cut: u16, evidence: &Evidence) -> Evidence {
         (above || one.span.high <= cut)
             .then(|| Observed { span: Span::exact(above.into()), ..*one })
     };
-    let observed = evidence.observed.iter().filter_map(side).collect();
-    Evidence::new(evidence.items, 2, observed, std::iter::empty())
+    let observed = evidence.observed().iter().filter_map(side).collect();
+    Evidence::new(evidence.items(), 2, observed, std::iter::empty())
 }
 
 impl Predict for FrankHallModel {

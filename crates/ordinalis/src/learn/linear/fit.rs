@@ -250,7 +250,7 @@ impl<'a> Fitter<'a> {
         }
         let mut row = model.cursor(self.terms.features);
         let mut room = vec![0.0; grading.present.len()];
-        let crosses = self.terms.evidence.observed.iter().any(|one| {
+        let crosses = self.terms.evidence.observed().iter().any(|one| {
             row.load(one.item as usize);
             row.probabilities(0.0, &mut room)
         });

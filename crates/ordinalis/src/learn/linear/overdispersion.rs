@@ -34,7 +34,7 @@ impl ItemEffects {
         let (derivatives, size) = (fit.derivatives(Order::GaussNewton), fit.problem.common_size());
         let inverse: Vec<Vec<f64>> = (0..size).map(|at| bread.with(&[(at, 1.0)])).collect();
         // For each item, how its effect moves the gradient.
-        let mut rates = vec![0.0; fit.problem.evidence.items * size.max(1)];
+        let mut rates = vec![0.0; fit.problem.evidence.items() * size.max(1)];
         let of_items = rates.par_chunks_mut(size.max(1)).enumerate().map_init(
             || fit.chain_rule(),
             |add, (item, rates)| {

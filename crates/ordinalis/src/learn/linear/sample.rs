@@ -32,15 +32,15 @@ pub(super) struct Extent<'a> {
 
 impl<'a> Extent<'a> {
     fn of(evidence: &'a Evidence) -> Self {
-        let (graded, pairs) = (evidence.observed.len(), evidence.pairs.len());
+        let (graded, pairs) = (evidence.observed().len(), evidence.pairs().len());
         Self { evidence, known: evidence.known_items().len(), graded, pairs }
     }
 
     /// Whether this part has every grade that the whole has, and this share of its grades and of its pairs.
     fn represents(self, whole: Self, share: f64) -> bool {
         let ends = |evidence: &Evidence| {
-            let mut seen = vec![false; whole.evidence.grades];
-            for one in &evidence.observed {
+            let mut seen = vec![false; whole.evidence.grades()];
+            for one in evidence.observed() {
                 (seen[usize::from(one.span.low)], seen[usize::from(one.span.high)]) = (true, true);
             }
             seen
@@ -56,13 +56,13 @@ impl<'a> Extent<'a> {
 impl Sample {
     pub(super) fn new(Extent { evidence: used, known: rows, .. }: Extent, dropped: usize) -> Self {
         let (weight, checksum) =
-            used.observed.iter().fold((0.0, 0.0), |(weight, checksum), one| {
+            used.observed().iter().fold((0.0, 0.0), |(weight, checksum), one| {
                 (weight + one.weight, checksum + one.weight * one.span.middle())
             });
         Self {
             rows,
             dropped,
-            observations: weight + used.pairs.counts.iter().flatten().sum::<f64>(),
+            observations: weight + used.pairs().counts.iter().flatten().sum::<f64>(),
             checksum,
         }
     }
@@ -147,8 +147,8 @@ pub(super) fn without_gaps(
 ) -> Result<Sample> {
     let sample = Sample::new(kept, all.known - kept.known);
     let (dropped, kept) = (counted(sample.dropped, "row"), kept.evidence);
-    let first = kept.observed.first().map(|one| one.span);
-    if !kept.has_votes() && kept.observed.iter().all(|one| Some(one.span) == first) {
+    let first = kept.observed().first().map(|one| one.span);
+    if !kept.has_votes() && kept.observed().iter().all(|one| Some(one.span) == first) {
         return Err(Error::data(format!(
             "without the {dropped} with missing cells, one grade or none is left"
         ))

@@ -43,7 +43,7 @@ impl MarginModel {
         let sum = WeightedSum { encoding, weights };
         let mean_score = sum.mean_score();
         thresholds.iter_mut().for_each(|threshold| *threshold += mean_score);
-        let (observed, grades) = (&task.evidence.observed, task.evidence.grades);
+        let (observed, grades) = (task.evidence.observed(), task.evidence.grades());
         let calibration =
             Calibration::fit(&scores(&sum, task.features), observed, grades, task.progress)?;
         Ok(Self { sum, present, thresholds, calibration })

@@ -65,7 +65,7 @@ impl Learn for MulticlassSettings {
             notices
                 .push(Notice::warning("the fit did not converge; a larger penalty usually helps"));
         }
-        Ok(MulticlassModel { encoding, grades: task.evidence.grades, present, weights })
+        Ok(MulticlassModel { encoding, grades: task.evidence.grades(), present, weights })
     }
 }
 

@@ -31,18 +31,18 @@ impl NeighborsModel {
 
         let evidence = task.evidence;
         let encoding =
-            Encoding::new(task.features, task.schema, &vec![1.0; evidence.items], Levels::All)?;
+            Encoding::new(task.features, task.schema, &vec![1.0; evidence.items()], Levels::All)?;
         let design = Design::new(&encoding, task.features);
-        let mut graded: Vec<u32> = evidence.observed.iter().map(|one| one.item).collect();
+        let mut graded: Vec<u32> = evidence.observed().iter().map(|one| one.item).collect();
         graded.dedup();
-        let voted: Vec<u32> = (0..evidence.items as u32)
-            .filter(|&item| !evidence.pairs.incidence.of(item as usize).is_empty())
+        let voted: Vec<u32> = (0..evidence.items() as u32)
+            .filter(|&item| !evidence.pairs().incidence.of(item as usize).is_empty())
             .collect();
         let stored = Stored::new(&design, evidence, &graded, &voted);
         let index = Index::new(&stored, design.width());
 
         let by_item: Vec<&[Observed]> =
-            evidence.observed.chunk_by(|a, b| a.item == b.item).collect();
+            evidence.observed().chunk_by(|a, b| a.item == b.item).collect();
         let sample = stratified_sample(&by_item, CALIBRATION_ITEMS);
         let hold_out = |&at: &u32| Query {
             point: index.graded.point(at),
@@ -51,7 +51,7 @@ impl NeighborsModel {
         };
         let queries: Vec<Query> = sample.iter().map(hold_out).collect();
         let verdicts =
-            index.estimate(&queries, &stored.grades, settings, evidence.grades, task.progress)?;
+            index.estimate(&queries, &stored.grades, settings, evidence.grades(), task.progress)?;
         let means: Vec<f64> = verdicts.iter().map(|verdict| verdict.mean).collect();
         let observed = sample.iter().zip(0..).flat_map(|(&at, item)| {
             by_item[at as usize].iter().map(move |one| Observed { item, ..*one })
@@ -59,7 +59,7 @@ impl NeighborsModel {
         let calibration = Calibration::fit(
             &means,
             &observed.collect::<Vec<_>>(),
-            evidence.grades,
+            evidence.grades(),
             task.progress,
         )?;
         Ok(Self { settings: settings.clone(), encoding, stored, calibration, index: index.into() })

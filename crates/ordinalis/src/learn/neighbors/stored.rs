@@ -33,18 +33,18 @@ impl Stored {
         let store = |given: &[Observed]| {
             given.iter().map(|one| StoredGrade(one.span.low, one.span.high, one.weight)).collect()
         };
-        let mut place = vec![0; evidence.items];
+        let mut place = vec![0; evidence.items()];
         voted.iter().zip(0..).for_each(|(&item, index)| place[item as usize] = index);
         let renumber = |items: &[u32]| items.iter().map(|&item| place[item as usize]).collect();
         Self {
             graded_points: points(graded),
-            grades: evidence.observed.chunk_by(|a, b| a.item == b.item).map(store).collect(),
+            grades: evidence.observed().chunk_by(|a, b| a.item == b.item).map(store).collect(),
             voted_points: points(voted),
             voted_items: voted.len(),
-            left: renumber(&evidence.pairs.left),
-            right: renumber(&evidence.pairs.right),
+            left: renumber(&evidence.pairs().left),
+            right: renumber(&evidence.pairs().right),
             shares: evidence
-                .pairs
+                .pairs()
                 .iter()
                 .map(|vote| {
                     // A random rater's votes count half each way, and a reversed one's the other way.

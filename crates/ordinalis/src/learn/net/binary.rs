@@ -22,8 +22,8 @@ pub(super) fn fit(settings: &NetSettings, task: &Task) -> Result<NetModel> {
     let design = Design::new(&plan.encoding, task.features);
     let questions = Questions {
         head: settings.head,
-        observed: &task.evidence.observed,
-        grades: task.evidence.grades,
+        observed: task.evidence.observed(),
+        grades: task.evidence.grades(),
     };
     let (fits, epochs) = if settings.early_stopping {
         let folds = Folds::for_stopping(task.evidence, task.seed);

@@ -92,7 +92,7 @@ impl NetSettings {
 
     /// The plan for learning from so many of the rows.
     pub(super) fn sized(&self, encoding: Encoding, task: &Task, rows: usize) -> NetPlan {
-        let outputs = if self.head == Head::Cumulative { 1 } else { task.evidence.grades - 1 };
+        let outputs = if self.head == Head::Cumulative { 1 } else { task.evidence.grades() - 1 };
 
         let limit = self.epochs.unwrap_or(if self.early_stopping { 300 } else { 30 });
         NetPlan {
@@ -152,7 +152,7 @@ impl Learn for NetSettings {
                 task.on_known_items(|task| cumulative::on_every_row(self, task, notices))
             }
             (Head::Coral | Head::Corn, _) => {
-                if task.evidence.observed.iter().any(|one| !one.span.is_exact()) {
+                if task.evidence.observed().iter().any(|one| !one.span.is_exact()) {
                     return Err(Error::setting("CORAL and CORN cannot learn from intervals")
                         .with_hint("use the cumulative head"));
                 }

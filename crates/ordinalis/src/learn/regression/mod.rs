@@ -47,7 +47,7 @@ impl Learn for RegressionSettings {
     }
 
     fn fit(&self, task: &Task, _: &mut Vec<Notice>) -> Result<RegressionModel> {
-        let (observed, grades) = (&task.evidence.observed, task.evidence.grades);
+        let (observed, grades) = (task.evidence.observed(), task.evidence.grades());
         let mean_position = observed.iter().map(|one| one.weight * one.span.middle()).sum::<f64>()
             / observed.iter().map(|one| one.weight).sum::<f64>();
         let encoding = GradedRows::encoding(task)?;

@@ -2,13 +2,14 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::features::Expansion;
 use super::mirror::{Mirror, mirror};
 use super::shared::{Agreement, Encoding, VoteModel};
 use super::wide::Wide;
 use crate::base::{Result, damaged_model, ensure_intact};
 use crate::evidence::{Family, Grading, Link, Spacing};
 use crate::features::Schema;
-use crate::learn::linear::formula::Expansion;
+
 use crate::learn::linear::{self, LinearFit};
 use crate::num::{ChiSquaredTest, Symmetric};
 use crate::solve;

@@ -3,6 +3,7 @@
 //! The structs in this folder *are* the format, so that the code behind them can change. A new field
 //! needs a default, and a change that an earlier release would misread needs a new version.
 
+mod features;
 mod learners;
 mod linear;
 mod mirror;
@@ -35,7 +36,7 @@ mirror! {
         scale: Option<Scale>,
         grade_column: Option<String>,
         id_column: Option<String>,
-        features: Schema,
+        features: features::Schema,
         trained_on: shared::Tally,
         notices: Vec<Notice>,
         fitted: learners::Fitted,
@@ -68,7 +69,7 @@ impl Model {
             return Err(Error::new(ErrorKind::ModelFile, fault).with_hint("upgrade ordinalis"));
         }
         let saved = serde_json::from_str::<Document<Saved>>(json).map_err(damaged_model)?.model;
-        let schema = saved.features.clone();
+        let schema = saved.features.clone().load(&Schema::default())?;
         let parts = saved.load(&schema)?;
         ensure_intact(
             parts.settings.learner.name() == parts.fitted.name(),

@@ -13,7 +13,6 @@ use crate::{predict, solve};
 // These are public, so their serialised form is as fixed as the file's.
 verbatim!(Settings, NeighborsSettings, Scale, Notice, Rater, FeatureKind);
 verbatim!(Link, Family, Spacing, Repair, ChiSquaredTest);
-verbatim!(Schema, crate::learn::linear::formula::Expansion);
 
 mirror! {
     struct Tally: evidence::Tally { items: usize, graded: usize, pairs: usize, votes: f64, }

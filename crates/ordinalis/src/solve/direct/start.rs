@@ -72,7 +72,7 @@ fn roughly(problem: &Problem, point: &mut Vec<f64>) -> Result<(Result<bool, Obst
 fn from_sample(problem: &Problem) -> Result<Vec<f64>> {
     let Problem { evidence, layout, .. } = problem;
     let initial = |evidence| [layout.initial(evidence), problem.initial_weights()].concat();
-    let (width, graded) = (problem.terms.terms.len(), evidence.observed.len());
+    let (width, graded) = (problem.terms.terms.len(), evidence.observed().len());
     // Beyond some hundreds of rows a term, a larger sample would save no further pass.
     let size = (graded / 12).clamp(100 * width, 400 * width).max(4096);
     if let Source::Local(features) = problem.source
@@ -80,7 +80,7 @@ fn from_sample(problem: &Problem) -> Result<Vec<f64>> {
         && graded > 8 * size
     {
         let mut rows: Vec<u32> =
-            spread_evenly(size, graded).map(|at| evidence.observed[at].item).collect();
+            spread_evenly(size, graded).map(|at| evidence.observed()[at].item).collect();
         rows.sort_unstable();
         rows.dedup();
         let (features, evidence, progress) =

@@ -32,7 +32,8 @@ impl<'a> Columns<'a> {
         let (dense, shift) = problem.terms.sparse_rows(problem.features());
         let (transposed, range) = (dense.transposed(), 0..dense.width());
         let parts = vec![Part { rows: Cow::Owned(dense), transposed, range, places: Vec::new() }];
-        let mut columns = Self { items: problem.evidence.items, parts, blocks: Vec::new(), shift };
+        let mut columns =
+            Self { items: problem.evidence.items(), parts, blocks: Vec::new(), shift };
         let mut weights = problem.evidence.item_weights();
         if weights.iter().all(|&weight| weight == 0.0) {
             weights.fill(1.0);

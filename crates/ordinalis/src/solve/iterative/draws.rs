@@ -2,7 +2,8 @@
 //! variances that follow from them.
 //!
 //! A rater's or an item's variance given all else is known exactly. Only the rest needs draws, which
-//! makes a few of them enough (Rao-Blackwellisation; Sidén et al. 2018).
+//! makes a few of them enough (Rao-Blackwellisation; Sidén et al. 2018). With few unknowns, the columns
+//! of an exact square root of the covariance cost no more, and take the place of random draws.
 
 use std::ops::Range;
 
@@ -12,7 +13,7 @@ use rayon::prelude::*;
 
 use super::system::{System, Vectors};
 use crate::base::Result;
-use crate::num::Lanes;
+use crate::num::{Lanes, Symmetric};
 use crate::solve::problem::Unknowns;
 
 pub(crate) struct Draws {
@@ -36,12 +37,19 @@ pub(super) struct Batch {
 }
 
 impl Draws {
-    /// How many draws are made in one pass.
+    /// Up to so many unknowns, a Cholesky factor is as quick as the solves of a few batches.
+ const MOST_EXACT: usize = 384;
+ /// How many draws are made in one pass.
     pub(crate) const LANES: usize = 8;
 
     /// Enough for sums over all the data, which need more draws the less there is of it.
     pub(crate) fn rough(system: &System, seed: u64) -> Result<Self> {
-        Self::new(system, (200_000 / system.work()).clamp(1, 8), crate::num::knob("TOL", 0.03), seed)
+        Self::new(
+            system,
+            (200_000 / system.work()).clamp(1, 8),
+            0.03,
+            seed,
+        )
     }
 
     /// At least one batch, right to within `tolerance`.
@@ -76,13 +84,18 @@ impl Draws {
             random.set_stream(index as u64);
             Batch::draw(system, random, tolerance)
         };
-        let more: Vec<_> =
-            (self.batches.len()..batches).into_par_iter().map(draw).collect::<Result<_>>()?;
-        self.batches.extend(more);
+        let free: Vec<usize> = (0..self.layout.size()).filter(|&at| system.inverse_diagonal[at] > 0.0).collect();
+        if free.len() > Self::MOST_EXACT {
+            let more = (self.batches.len()..batches).into_par_iter().map(draw);
+            self.batches.extend(more.collect::<Result<Vec<_>>>()?);
+        } else if self.batches.is_empty() {
+            self.batches = Batch::exact(system, &free);
+        }
         self.determined = (0..self.layout.size())
             .map(|at| self.mean(|batch| batch.products[at].into()))
             .collect();
         self.determined[..self.layout.parameters].fill(0.0);
+ for (determined, _) in self.determined.iter_mut().zip(&system.inverse_diagonal).filter(|(_, inverse)| **inverse == 0.0) { *determined = 0.0; }
         for at in 0..system.solver.problem.layout.raters() {
             self.determined[at] = 1.0 - f64::from(system.precisions[at]) * self.of_node(at);
         }
@@ -203,13 +216,51 @@ impl Batch {
         let right = system.contract(right, true);
         // Most weights of a wide block only follow their prior, which must not hide the others' errors.
         let share = (right.len() - layout.scores * layout.weights) as f64 / right.len() as f64;
-        let mut centred = system.solve_centred(right.clone(), tolerance * share.sqrt())?;
+        let centred = system.solve_centred(right.clone(), tolerance * share.sqrt())?;
         let products = centred
             .iter()
             .zip(of_evidence)
             .map(|(&value, right)| value.mean_product(right) as f32)
             .collect();
-        let mut loading_slope = 0.0;
+        Ok(Self::new(system, centred, &right, products))
+    }
+
+    /// With `L L'` the precision of the `free` unknowns, each column of `L` is a right-hand side.
+    fn exact(system: &System, free: &[usize]) -> Vec<Self> {
+        let (size, lanes) = (system.layout().size(), Draws::LANES);
+        let lines = free.par_chunks(lanes).flat_map_iter(|some| {
+            let mut units = vec![Lanes::<{ Draws::LANES }>::ZERO; size];
+            some.iter().enumerate().for_each(|(lane, &at)| units[at].0[lane] = 1.0);
+            let product = system.multiply(&units);
+            (0..some.len()).map(move |lane| free.iter().map(|&at| f64::from(product[at].0[lane])).collect::<Vec<_>>())
+        });
+        let mut precision = Symmetric::default();
+        for (row, line) in lines.collect::<Vec<_>>().iter().enumerate() {
+            precision.push_row(line[..=row].iter().copied());
+        }
+        // Single precision leaves this much in a direction that a constraint holds.
+        let factor = precision.cholesky(|row| 1e-5 * precision.diagonal(row).abs() + 1e-9);
+        let batches = free.len().div_ceil(lanes).max(1);
+        // Means over all lanes then are sums over the columns.
+        let scale = ((batches * lanes) as f64).sqrt();
+        let batch = |batch: usize| {
+            let (mut right, mut centred) = (vec![Lanes::ZERO; size], vec![Lanes::ZERO; size]);
+            for (lane, column) in (batch * lanes..free.len()).take(lanes).enumerate() {
+                let mut unit = vec![0.0; free.len()];
+                unit[column] = scale;
+                for ((row, &at), solved) in free.iter().enumerate().zip(factor.backward(unit)) {
+                    (right[at].0[lane], centred[at].0[lane]) = ((scale * factor.get(row, column)) as f32, solved as f32);
+                }
+            }
+            let determined = |(value, precision): (&Lanes<{ Draws::LANES }>, &f32)| 1.0 - precision * value.mean_square() as f32;
+            let products = centred.iter().zip(&system.precisions).map(determined).collect();
+            Self::new(system, centred, &right, products)
+        };
+        (0..batches).into_par_iter().map(batch).collect()
+    }
+
+    fn new(system: &System, mut centred: Vec<Lanes<{ Draws::LANES }>>, right: &[Lanes<{ Draws::LANES }>], products: Vec<f32>) -> Self {
+        let (layout, mut loading_slope) = (system.layout(), 0.0);
         if layout.scores > 1 {
             let nodes = system.expand(&centred).nodes;
             let pairs = system
@@ -223,6 +274,6 @@ impl Batch {
         for at in system.local_unknowns().flatten() {
             centred[at] = centred[at] - right[at] * system.inverse_diagonal[at];
         }
-        Ok(Self { values: system.expand(&centred), products, loading_slope })
+        Self { values: system.expand(&centred), products, loading_slope }
     }
 }

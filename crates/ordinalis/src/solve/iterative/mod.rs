@@ -47,7 +47,7 @@ impl<'a> Iterative<'a> {
         let directions = free(0..raters)
             .chain(of_grading)
             .chain(free(raters + layout.grading.size()..parameters));
-        let (items, scores) = (problem.evidence.items, 1 + usize::from(problem.related));
+        let (items, scores) = (problem.evidence.items(), 1 + usize::from(problem.related));
         Self {
             unknowns: Unknowns { parameters, weights: columns.width(), items, scores },
             directions: directions.collect(),

@@ -1,12 +1,9 @@
 //! The columns that one variable becomes. What they need from the training data is saved with them.
 
-use serde::{Deserialize, Serialize};
-
 use super::spline;
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub(super) enum Basis {
+#[derive(Clone, Debug)]
+pub(crate) enum Basis {
     /// The number itself.
     Number,
     /// An indicator for each level, with the reference moved to the front.

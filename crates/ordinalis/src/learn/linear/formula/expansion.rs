@@ -4,8 +4,6 @@ use std::collections::hash_map::Entry;
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
-use serde::{Deserialize, Serialize};
-
 use super::basis::Basis;
 use super::expression::Expression;
 use super::{Formula, Product, Reading, Variable};
@@ -18,26 +16,25 @@ const MAX_COLUMNS: usize = 10_000;
 const MAX_CELLS: usize = 1 << 28;
 
 /// The features that a formula makes, with all that it learned from the training rows.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Expansion {
-    sources: Vec<Source>,
-    columns: Vec<Derived>,
+    pub(crate) sources: Vec<Source>,
+    pub(crate) columns: Vec<Derived>,
     /// The names and kinds of `columns`.
     pub(crate) schema: Schema,
 }
 
 /// A variable, tied to the features that it reads.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-struct Source {
-    label: String,
-    expression: Expression,
-    features: Vec<usize>,
-    basis: Basis,
+#[derive(Clone, Debug)]
+pub(crate) struct Source {
+    pub(crate) label: String,
+    pub(crate) expression: Expression,
+    pub(crate) features: Vec<usize>,
+    pub(crate) basis: Basis,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-enum Derived {
+#[derive(Clone, Debug)]
+pub(crate) enum Derived {
     /// A source as it is: numbers or categories.
     Whole(usize),
     /// The product of one column of each of some sources.

@@ -1,17 +1,14 @@
 //! Arithmetic on columns, as in `log(income / 1000)`.
 
-use serde::{Deserialize, Serialize};
-
 /// A calculation in postfix order, so that nothing about it is recursive.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub(super) struct Expression {
-    pub(super) columns: Vec<String>,
-    pub(super) steps: Vec<Step>,
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Expression {
+    pub(crate) columns: Vec<String>,
+    pub(crate) steps: Vec<Step>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub(super) enum Step {
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Step {
     /// The next of the expression's columns.
     Column,
     Constant(f64),
@@ -19,9 +16,8 @@ pub(super) enum Step {
     Operation(Operation),
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub(super) enum Function {
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Function {
     Negate,
     Log,
     Log2,
@@ -32,9 +28,8 @@ pub(super) enum Function {
     Abs,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub(super) enum Operation {
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Operation {
     Add,
     Subtract,
     Multiply,

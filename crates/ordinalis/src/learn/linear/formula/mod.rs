@@ -11,8 +11,9 @@ mod tokens;
 
 use std::collections::{HashMap, HashSet};
 
-pub(crate) use expansion::Expansion;
-use expression::Expression;
+pub(crate) use basis::Basis;
+pub(crate) use expansion::{Derived, Expansion, Source};
+pub(crate) use expression::{Expression, Function, Operation, Step};
 
 use crate::base::Result;
 

@@ -56,7 +56,7 @@ impl Inference<'_> {
                 ..*one
             };
             let binary = Evidence::new(
-                evidence.items,
+                evidence.items(),
                 2,
                 observed.iter().map(side).collect(),
                 std::iter::empty(),

@@ -161,7 +161,7 @@ impl Inference<'_> {
         const GROUPED: f64 = 10.0;
 
         let (model, evidence) = (self.model, self.fitter.terms.evidence);
-        let rows = (evidence.observed.len() + evidence.pairs.len()) as f64
+        let rows = (evidence.observed().len() + evidence.pairs().len()) as f64
             * if model.groups.is_some() { GROUPED } else { 1.0 };
         // The largest fit frees every slope at every threshold, which takes cubic time too.
         let (size, freed) = (
