@@ -14,7 +14,7 @@ class OrdinalAuto(OrdinalEstimator):
 
     Parameters
     ----------
-    grades, decide, class_weight, categorical, text, missing_codes, random_state, n_jobs
+    grades, decide, class_weight, categorical, text, missing_codes, position_bias, random_state, n_jobs
         See `OrdinalEstimator`.
 
     Examples

@@ -49,7 +49,7 @@ class OrdinalBoost(OrdinalEstimator):
         How sharply votes follow a gap in score. The default is to fit it.
     lapse : float, optional
         The share of votes that are guesses. The default is to fit it.
-    grades, decide, class_weight, categorical, text, missing_codes, random_state, n_jobs
+    grades, decide, class_weight, categorical, text, missing_codes, position_bias, random_state, n_jobs
         See `OrdinalEstimator`.
 
     Examples

@@ -43,6 +43,9 @@ class OrdinalEstimator(OrdinalClassifier):
         Numbers that stand for "no answer" in the grades and the features, in `fit` and in new items.
         In a dict the grades go by the name of `y`, or else ``"grade"``, and ``"*"`` is every column.
         ``[]`` says that there are none, and ends the warning about numbers that look like codes.
+    position_bias : bool, optional
+        Whether voters may lean to one side of a pair. By default that is fitted unless the sides look
+        sorted by the outcome, and a note says so.
     grades, decide, random_state, n_jobs
         See `OrdinalClassifier`.
     """
@@ -53,6 +56,7 @@ class OrdinalEstimator(OrdinalClassifier):
     categorical: Sequence[str | int] | None = None
     text: Sequence[str | int] | None = None
     missing_codes: MissingCodes | None = None
+    position_bias: bool | None = None
 
     def fit(
         self: Self,

@@ -85,6 +85,7 @@ def fill(
     categorical: Sequence[str | int] | None = None,
     text: Sequence[str | int] | None = None,
     missing_codes: MissingCodes | None = None,
+    position_bias: bool | None = None,
     random_state: int | None = None,
     n_jobs: int | None = None,
 ) -> Filled:
@@ -100,7 +101,8 @@ def fill(
     ['bad', 'bad', 'good', 'good']
     """
     data = read_evidence(y, pairs, X, ratings, grades, ids, missing_codes)
-    parts = _core.fill(data, fill_settings(data, categorical, text, random_state), threads(n_jobs))
+    settings = fill_settings(data, categorical, text, position_bias, random_state)
+    parts = _core.fill(data, settings, threads(n_jobs))
     warn_of(parts["predictions"].notices())
     return Filled(parts, data)
 
@@ -127,6 +129,10 @@ def read_evidence(
 
 
 def fill_settings(
-    data: Dataset, categorical: Sequence[str | int] | None, text: Sequence[str | int] | None, seed: int | None
+    data: Dataset,
+    categorical: Sequence[str | int] | None,
+    text: Sequence[str | int] | None,
+    position_bias: bool | None,
+    seed: int | None,
 ) -> str:
-    return json.dumps(shared_settings(data.items.names, categorical, text, seed))
+    return json.dumps(shared_settings(data.items.names, categorical, text, seed) | {"position_bias": position_bias})

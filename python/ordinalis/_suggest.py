@@ -89,11 +89,12 @@ def _choose(
     categorical: Sequence[str | int] | None = None,
     text: Sequence[str | int] | None = None,
     missing_codes: MissingCodes | None = None,
+    position_bias: bool | None = None,
     random_state: int | None = None,
     n_jobs: int | None = None,
 ) -> dict[str, NDArray[Any]]:
     data = read_evidence(y, pairs, X, ratings, grades, ids, missing_codes)
-    settings = fill_settings(data, categorical, text, random_state)
+    settings = fill_settings(data, categorical, text, position_bias, random_state)
     table, notices = _core.suggest(data, settings, ask, max(n, 0), threads(n_jobs))
     warn_of(notices)
     return table if ids is None else {name: as_vector(ids, "ids")[rows] for name, rows in table.items()}

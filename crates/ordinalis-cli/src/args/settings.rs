@@ -126,6 +126,10 @@ pub(crate) struct FeatureArgs {
     #[arg(long, value_name = "CODES", allow_hyphen_values = true, value_parser = column_codes)]
     missing_codes: Vec<(String, Vec<f64>)>,
 
+    /// Whether voters may lean to one side [default: true, unless the sides look sorted by the outcome]
+    #[arg(long, value_name = "BOOL")]
+    position_bias: Option<bool>,
+
     /// The seed of every random choice
     #[arg(long, value_name = "N", default_value_t = 0)]
     seed: u64,
@@ -136,6 +140,7 @@ impl FeatureArgs {
         let mut settings = FillSettings::default();
         settings.categorical = names(&self.categorical).cloned().collect();
         settings.text = names(&self.text).cloned().collect();
+        settings.position_bias = self.position_bias;
         settings.seed = self.seed;
         settings
     }
@@ -164,7 +169,7 @@ impl SettingsArgs {
         model: &str,
         set: impl Iterator<Item = (String, Value)>,
     ) -> Result<Settings> {
-        let FillSettings { categorical, text, seed, .. } = self.features.settings();
+        let FillSettings { categorical, text, position_bias, seed, .. } = self.features.settings();
         let flags = [
             ("model", Some(model.into())),
             ("decide", self.decide.as_deref().map(value)),
@@ -172,6 +177,7 @@ impl SettingsArgs {
             ("categorical", Some(categorical.into())),
             ("text", Some(text.into())),
             ("missing_codes", Some(serde_json::json!(self.features.missing_codes()))),
+            ("position_bias", position_bias.map(Value::from)),
             ("seed", Some(seed.into())),
         ];
         let flags = flags.into_iter().filter_map(|(name, value)| Some((name.to_owned(), value?)));

@@ -25,6 +25,8 @@ pub struct FillSettings {
     pub categorical: Vec<String>,
     /// Columns of free text.
     pub text: Vec<String>,
+    /// Whether votes have a bias towards one side. `None` fits one if the sides look drawn at random.
+    pub position_bias: Option<bool>,
     /// The seed of the random draws behind standard errors and suggestions.
     pub seed: u64,
 }
@@ -40,7 +42,8 @@ impl FillSettings {
         let mut notices = Vec::new();
         let schema = Schema::infer(&data.items, &self.categorical, &self.text, progress)?;
         let features = schema.encode_with(&data.items, &mut notices, progress)?;
-        let evidence = Evidence::of(data);
+        let mut evidence = Evidence::of(data);
+        notices.extend(evidence.settle_sides(self.position_bias));
         notices.extend(evidence.notices(evidence.scale(data), !schema.fields.is_empty()));
         let task = Task {
             schema: &schema,

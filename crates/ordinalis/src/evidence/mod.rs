@@ -23,6 +23,7 @@ pub(crate) use kind::Order;
 pub(crate) use likelihood::{Layout, Likelihood, Slopes};
 pub(crate) use votes::{Pairs, Sides, VoteModel, VoteSettings};
 
+use crate::base::Notice;
 use crate::data::{Dataset, MISSING, Scale, Vote};
 use crate::features::Features;
 use crate::num::merge_fields;
@@ -109,6 +110,15 @@ impl Evidence {
 
     pub(crate) fn pairs(&self) -> &Pairs {
         &self.pairs
+    }
+
+    /// Fits a bias to one side, or not, as was asked. Otherwise says what was made of votes that lean.
+    pub(crate) fn settle_sides(&mut self, position_bias: Option<bool>) -> Option<Notice> {
+        let Some(asked) = position_bias else {
+            return Sides::of_wins(&self.pairs).notice(self.pairs.shuffled);
+        };
+        self.pairs.shuffled = asked;
+        None
     }
 
     /// Multiplies each grade's weight by its factor.
@@ -266,6 +276,11 @@ impl Evidence {
             is_graded[item as usize] || !self.pairs.incidence.of(item as usize).is_empty()
         };
         (0..self.items as u32).filter(is_known).collect()
+    }
+
+    /// The chance of a grade that a model would call impossible: all of them share half an observation.
+    pub(crate) fn least_probability(&self) -> f64 {
+        0.5 / ((self.observed.len() + 1) * self.grades.max(1)) as f64
     }
 
     pub(crate) fn tally(&self) -> Tally {

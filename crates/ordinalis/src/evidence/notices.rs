@@ -19,6 +19,15 @@ impl Evidence {
         notices
     }
 
+    /// A warning, if there are several raters, for a model that takes them to be alike.
+    pub(crate) fn unused_raters(&self, model: &str) -> Option<Notice> {
+        (self.rater_counts() != [0; 2]).then(|| {
+            Notice::warning(format!(
+                "the {model} model takes all raters to be alike, so the column rater is not used"
+            ))
+        })
+    }
+
     /// Notices on the grades that no item has exactly.
     pub(crate) fn unsupported_grades(&self, scale: Option<&Scale>) -> Vec<Notice> {
         let mut notices = Vec::new();

@@ -276,7 +276,7 @@ fn fit_on_folds<L: Learn>(
     fit: impl FnOnce(&Task, &HeldOut, &mut Vec<Notice>) -> Result<Tested<L::Model>>,
 ) -> Result<L::Model> {
     task.on_known_items(|task| {
-        let held = HeldOut::new(task, votes);
+        let held = HeldOut::new(task, votes, notices);
         let mut own = Vec::new();
         let Tested { model, held_out, voted } = fit(task, &held, &mut own)?;
         let voted = voted.unwrap_or(held_out);

@@ -6,15 +6,21 @@ use super::{Model, Settings};
 use crate::base::{Progress, Result};
 use crate::data::Dataset;
 use crate::evidence::Evidence;
+use crate::features::Features;
 use crate::predict::{CutPoints, Placement};
-use crate::resample::Splits;
+use crate::resample::{Copies, Splits};
 
 /// The training and held-out rows of the folds within one fit. A fold that would be left with one
 /// grade to learn from is passed over.
-pub(crate) fn inner_folds(evidence: &Evidence, seed: u64) -> Vec<(Vec<usize>, Vec<usize>)> {
+pub(crate) fn inner_folds(
+    evidence: &Evidence,
+    copies: Option<Copies>,
+    seed: u64,
+) -> Vec<(Vec<usize>, Vec<usize>)> {
     const FOLDS: usize = 5;
 
-    let folds = Splits::new(evidence, None, FOLDS, seed);
+    let folds =
+        Splits::new(evidence, copies.as_ref().map(|copies| &copies.originals[..]), FOLDS, seed);
     let learnable = |(_, held_out): &(_, Vec<usize>)| {
         let seen = |item: u32| held_out.binary_search(&(item as usize)).is_err();
         let mut spans = evidence.observed().iter().filter(|one| seen(one.item)).map(|one| one.span);
@@ -25,12 +31,12 @@ pub(crate) fn inner_folds(evidence: &Evidence, seed: u64) -> Vec<(Vec<usize>, Ve
 
 /// Tunes on the expected position, since the scale of the raw scores differs from fold to fold.
 pub(crate) fn tuned_cut_points(
-    data: &Dataset,
+    (data, features): (&Dataset, &Features),
     settings: &Settings,
     progress: &Progress,
 ) -> Result<CutPoints> {
     let evidence = Evidence::of(data);
-    let folds = inner_folds(&evidence, settings.seed);
+    let folds = inner_folds(&evidence, Copies::find(features, &evidence), settings.seed);
     let settings = Settings { decide: None, ..settings.without_tests() };
     progress.begin("folds for the cut-points", Some(folds.len()));
     let of_fold = |(train, test): &(Vec<usize>, Vec<usize>)| {

@@ -45,6 +45,8 @@ struct Parts {
     raters: Vec<Rater>,
     /// Those of the rule `qwk`.
     cut_points: Option<CutPoints>,
+    /// What stands in for a probability of zero.
+    least_probability: f64,
 }
 
 impl Model {
@@ -61,6 +63,7 @@ impl Model {
         let (mut schema, fit_only) = settings.schema(&data.items, progress)?;
         let features = schema.encode_with(&data.items, &mut notices, progress)?;
         let mut evidence = Evidence::of(data);
+        notices.extend(evidence.settle_sides(settings.position_bias));
         let scale = evidence.scale(data).cloned();
         notices.extend(evidence.notices(scale.as_ref(), !schema.fields.is_empty()));
         let unheld = Task {
@@ -88,6 +91,9 @@ impl Model {
         };
         let locate = |error| data.items.origin().locate(error);
         let fitted = settings.learner.fit(&task, &mut notices).map_err(locate)?;
+        if raters.as_ref().or(fitted.raters()).is_none() {
+            notices.extend(evidence.unused_raters(settings.learner.name()));
+        }
         let raters = raters
             .as_ref()
             .or(fitted.raters())
@@ -100,7 +106,8 @@ impl Model {
         );
         schema.fields.truncate(schema.fields.len() - fit_only);
         let tuned = settings.decide == Some(Decide::Qwk);
-        let cut_points = tuned.then(|| tuned_cut_points(data, settings, progress)).transpose()?;
+        let cut_points =
+            tuned.then(|| tuned_cut_points((data, &features), settings, progress)).transpose()?;
         let mut seen = HashSet::new();
         notices.retain(|notice| seen.insert(notice.message.clone()));
         Ok(Self(Parts {
@@ -114,6 +121,12 @@ impl Model {
             fitted,
             raters,
             cut_points,
+            // The linear model has a prior for that, and without one it is the maximum-likelihood fit.
+            least_probability: if settings.linear().is_some() {
+                0.0
+            } else {
+                evidence.least_probability()
+            },
         }))
     }
 
@@ -205,7 +218,7 @@ impl Model {
     }
 
     pub(crate) fn forecast(&self, features: &Features, progress: &Progress) -> Result<Forecast> {
-        self.0.fitted.forecast(features, progress)
+        Ok(self.0.fitted.forecast(features, progress)?.without_zeros(self.0.least_probability))
     }
 
     /// The raters, where the votes or the ratings named several.

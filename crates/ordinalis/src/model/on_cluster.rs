@@ -41,6 +41,7 @@ impl Model {
         if let Some(factors) = settings.settle(aggregate.observed(), scale.as_ref())? {
             remote = remote.weighted(factors)?;
         }
+        notices.extend(remote.aggregate.settle_sides(settings.position_bias));
         let fitted = settings.learner.fit_on(&remote, settings.seed, &mut notices)?;
         notices.extend(fitted.votes().1.and_then(|agreement| agreement.warning()));
         Ok(Self(Parts {
@@ -54,6 +55,7 @@ impl Model {
             fitted,
             raters: Vec::new(),
             cut_points: None,
+            least_probability: 0.0,
         }))
     }
 }

@@ -36,6 +36,9 @@ pub struct Settings {
     #[doc(hidden)]
     #[serde(default)]
     pub missing_codes: Option<MissingCodes>,
+    /// Whether votes have a bias towards one side. `None` fits one if the sides look drawn at random.
+    #[serde(default)]
+    pub position_bias: Option<bool>,
     /// The seed of every random choice.
     #[serde(default)]
     pub seed: u64,
@@ -100,7 +103,7 @@ impl Settings {
         self.linear()?.response()
     }
 
-    fn linear(&self) -> Option<&LinearSettings> {
+    pub(super) fn linear(&self) -> Option<&LinearSettings> {
         match &self.learner {
             Learner::Linear(linear) => Some(linear),
             _ => None,

@@ -28,6 +28,8 @@ pub struct Wrapper {
     outputs: Outputs,
     decide: Option<Decide>,
     cut_points: Option<CutPoints>,
+    #[serde(default)]
+    least_probability: f64,
 }
 
 /// What the learner gives for each item.
@@ -60,7 +62,8 @@ impl Training {
 
     /// What there is to say about the grades.
     pub fn notices(&self) -> Vec<Notice> {
-        self.evidence.notices(Some(&self.scale), true)
+        let unused = self.evidence.unused_raters(self.settings.learner.name());
+        self.evidence.notices(Some(&self.scale), true).into_iter().chain(unused).collect()
     }
 
     /// The row, the lowest and highest position, and the weight of each grade that counts.
@@ -74,7 +77,10 @@ impl Training {
         if self.repair().is_some() && self.settings.decide != Some(Decide::Qwk) {
             return Vec::new();
         }
-        inner_folds(&self.evidence, self.settings.seed).into_iter().map(|(_, rows)| rows).collect()
+        inner_folds(&self.evidence, None, self.settings.seed)
+            .into_iter()
+            .map(|(_, rows)| rows)
+            .collect()
     }
 
     /// Given the outputs for the `rows` of [`held_out`](Self::held_out), one row after another.
@@ -99,7 +105,13 @@ impl Training {
             )
         });
         let (scale, decide) = (self.scale.clone(), self.settings.decide.clone());
-        Ok(Wrapper { scale, outputs: kind, decide, cut_points })
+        Ok(Wrapper {
+            scale,
+            outputs: kind,
+            decide,
+            cut_points,
+            least_probability: self.evidence.least_probability(),
+        })
     }
 
     fn repair(&self) -> Option<Repair> {
@@ -155,7 +167,8 @@ fn ensure_outputs(hold: bool, expected: &str) -> Result<()> {
 impl Wrapper {
     /// Given the learner's outputs, one item after another.
     pub fn predict(&self, outputs: Vec<f64>) -> Result<Predictions> {
-        let forecast = self.outputs.forecast(outputs, self.scale.len())?;
+        let forecast =
+            self.outputs.forecast(outputs, self.scale.len())?.without_zeros(self.least_probability);
         let grades = decide(&forecast, self.decide.as_ref(), self.cut_points.as_ref());
         Ok(Predictions::new(forecast, Some((self.scale.clone(), grades)), Vec::new()))
     }

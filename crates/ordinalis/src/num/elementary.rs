@@ -1,7 +1,7 @@
 //! Elementary functions without branches or calls, so that a loop over them is vectorised when it
 //! runs inside [`vectorized`](super::vectorized). They round alike on every processor.
 
-use std::f64::consts::{LOG2_E, SQRT_2};
+use std::f64::consts::{FRAC_PI_8, LOG2_E, SQRT_2};
 
 /// ln 2 in two parts; the first has trailing zeros, so that its small multiples are exact.
 const LN_2_HIGH: f64 = f64::from_bits(0x3FE6_2E42_FEE0_0000);
@@ -70,9 +70,9 @@ pub(crate) fn logistic(x: f64) -> f64 {
 }
 
 /// The factor `a` for which a logistic curve, averaged over a normal error of this variance, is about
-/// `logistic(a x)` (Zeger, Liang and Albert 1988).
+/// `logistic(a x)` (MacKay 1992).
 pub(crate) fn attenuation(variance: f64) -> f64 {
-    1.0 / (1.0 + *C.get_or_init(|| super::knob("C", 0.346)) * variance).sqrt()
+    1.0 / (1.0 + FRAC_PI_8 * variance).sqrt()
 }
 
 pub(crate) fn logit(probability: f64) -> f64 {
@@ -113,4 +113,3 @@ mod tests {
         assert_eq!([logistic(f64::NEG_INFINITY), logistic(f64::INFINITY)], [0.0, 1.0]);
     }
 }
-static C: std::sync::OnceLock<f64> = std::sync::OnceLock::new();

@@ -35,6 +35,3 @@ pub(crate) use simd::{add_scaled, dot, prefetch, prefetch_all, squared_distance,
 pub(crate) use squares::{Squares, sum_squares};
 pub(crate) use standard::Standard;
 pub(crate) use symmetric::{Cholesky, Symmetric};
-pub(crate) fn knob(name: &str, default: f64) -> f64 {
-    std::env::var(name).map_or(default, |v| v.parse().unwrap())
-}

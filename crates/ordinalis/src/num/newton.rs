@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Cholesky, Symmetric, dot, merge_fields};
+use super::{Cholesky, Direction, Symmetric, add_scaled, along, dot, merge_fields};
 use crate::base::{Progress, Result};
 
 /// A smooth function to minimise.
@@ -12,6 +12,11 @@ pub(crate) trait Objective {
 
     /// The derivatives at `point`, which is the one last given to [`value`](Self::value).
     fn curve(&mut self, point: &[f64]) -> Result<Curve>;
+
+    /// Combinations of the unknowns that no step may change.
+    fn constraints(&self) -> &[Direction] {
+        &[]
+    }
 }
 
 /// The first and second derivatives at one point.
@@ -80,7 +85,7 @@ impl Search {
         let mut flat_steps = 0;
         for _ in 0..stop.steps {
             let Some((cholesky, damped)) = positive_factor(&self.curve.hessian) else { break };
-            let step = cholesky.solve(self.curve.gradient.iter().map(|slope| -slope).collect());
+            let step = newton_step(&cholesky, &self.curve.gradient, objective.constraints());
             let gain = -dot(&step, &self.curve.gradient) / 2.0;
             let long = step.iter().any(|change| change.abs() > 0.01);
             // Near a true minimum steps shrink with their gain; towards infinity they do not.
@@ -118,6 +123,25 @@ impl Search {
         }
         Ok(false)
     }
+}
+
+/// The step to the minimum of the quadratic model, among those that keep the constraints.
+fn newton_step(hessian: &Cholesky, gradient: &[f64], constraints: &[Direction]) -> Vec<f64> {
+    let solve = |constraint: &Direction| {
+        let mut normal = vec![0.0; gradient.len()];
+        constraint.iter().for_each(|&(at, factor)| normal[at] = factor);
+        hessian.solve(normal)
+    };
+    let descent = hessian.solve(gradient.iter().map(|slope| -slope).collect());
+    let mut moves: Vec<Vec<f64>> = constraints.iter().map(solve).chain([descent]).collect();
+    for (at, constraint) in constraints.iter().enumerate() {
+        let (own, later) = moves[at..].split_first_mut().expect("each constraint has a move");
+        for other in later {
+            let factor = -along(constraint, other) / along(constraint, own);
+            add_scaled(other, factor, own);
+        }
+    }
+    moves.pop().expect("the step is last")
 }
 
 fn moved(point: &[f64], step: &[f64], share: f64) -> Vec<f64> {

@@ -197,11 +197,12 @@ impl Cholesky {
     /// Solves `A x = b`.
     pub(crate) fn solve(&self, mut b: Vec<f64>) -> Vec<f64> {
         self.forward(&mut b, 0);
-self.backward(b) }
+        self.backward(b)
+    }
 
-/// Solves `L' x = b`.
-pub(crate) fn backward(&self, mut b: Vec<f64>) -> Vec<f64> {
-vectorized(
+    /// Solves `L' x = b`. Where `b` is cut short, the rest of both is zero.
+    pub(crate) fn backward(&self, mut b: Vec<f64>) -> Vec<f64> {
+        vectorized(
             #[inline(always)]
             || {
                 for row in (0..b.len()).rev() {
@@ -225,7 +226,9 @@ vectorized(
 
     /// An entry of `L`; zero for the pivot of a row that was left out.
     pub(crate) fn get(&self, row: usize, column: usize) -> f64 {
-        Some(self.factor.get(row, column)).filter(|entry| column <= row && entry.is_finite()).unwrap_or(0.0)
+        Some(self.factor.get(row, column))
+            .filter(|entry| column <= row && entry.is_finite())
+            .unwrap_or(0.0)
     }
 
     /// The entries of a row of `L` with their columns. A row that was left out has no pivot.

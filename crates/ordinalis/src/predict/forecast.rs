@@ -44,6 +44,22 @@ impl Forecast {
         Self { own_grades: Some(grades), ..self }
     }
 
+    /// Raises each probability of exactly zero to `least`.
+    pub(crate) fn without_zeros(mut self, least: f64) -> Self {
+        if let Odds::Table { grades, probabilities } = &mut self.odds {
+            for row in probabilities
+                .chunks_exact_mut(*grades)
+                .filter(|row| least > 0.0 && row.contains(&0.0))
+            {
+                let kept = 1.0 - least * row.iter().filter(|&&chance| chance == 0.0).count() as f64;
+                row.iter_mut().for_each(|chance| {
+                    *chance = if *chance == 0.0 { least } else { kept * *chance }
+                });
+            }
+        }
+        self
+    }
+
     /// The length of the scale.
     pub(crate) fn grades(&self) -> usize {
         match &self.odds {

@@ -99,30 +99,27 @@ impl<'a> Remote<'a> {
         })
     }
 
+    /// What was settled about the votes' sides stays.
+    fn read_again(&self, reading: Reading) -> Result<Self> {
+        let mut remote = Self::read(self.cluster, reading, self.grades, self.progress)?;
+        remote.aggregate.settle_sides(Some(self.aggregate.pairs().shuffled));
+        Ok(remote)
+    }
+
     /// The same rows, with each grade's weights multiplied by its factor.
     pub(crate) fn weighted(&self, factors: Vec<f64>) -> Result<Self> {
-        Self::read(
-            self.cluster,
-            Reading { factors, ..self.reading.clone() },
-            self.grades,
-            self.progress,
-        )
+        self.read_again(Reading { factors, ..self.reading.clone() })
     }
 
     /// The rows that have a cell in each of these features.
     pub(crate) fn complete_in(&self, required: &[usize]) -> Result<Self> {
         let reading = Reading { required: required.to_vec(), ..self.reading.clone() };
-        Self::read(self.cluster, reading, self.grades, self.progress)
+        self.read_again(reading)
     }
 
     /// The same rows without their votes.
     pub(crate) fn without_votes(&self) -> Result<Self> {
-        Self::read(
-            self.cluster,
-            Reading { drops_votes: true, ..self.reading.clone() },
-            self.grades,
-            self.progress,
-        )
+        self.read_again(Reading { drops_votes: true, ..self.reading.clone() })
     }
 
     pub(crate) fn schema(&self) -> &Schema {

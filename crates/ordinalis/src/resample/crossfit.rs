@@ -1,7 +1,8 @@
 //! One score from the fits of several folds: their mean, calibrated on what each held out.
 //!
-//! Where the votes may see a score of their own, each fold first learns that, and then the grades'
-//! departure from a multiple of it, as far as the held-out grades support one.
+//! Where the votes may see a score of their own, each fold first learns one score from all evidence,
+//! which the many votes dominate. Then it learns the grades' departure from a multiple of that, as far as
+//! the held-out grades support one.
 
 use super::held_out::Stage;
 use super::{Descent, HeldOut, Schedule, Stopped, Trainee, Validation};
@@ -39,8 +40,9 @@ pub(crate) fn cross_fit<'a, T: Trainee + AsMut<Descent<'a>>>(
     progress: &Progress,
     new: impl Fn(usize, Descent<'a>) -> T,
 ) -> Result<(Vec<T>, Crossed)> {
-    /// The held-out loss that a departure gains by chance, since its length was chosen on that loss.
-    const CHANCE: f64 = 1.0;
+    /// The held-out loss that a departure must gain to count half: about one nat since its length was
+    /// chosen on that loss, and one for prior odds of 3 to 1 against it.
+    const CHANCE: f64 = 2.0;
     let folds = held.folds.count();
     let train = |stage: usize, bases: &[Vec<f64>]| {
         let Stage { training, validation } = &held.stages[stage];
@@ -54,16 +56,14 @@ pub(crate) fn cross_fit<'a, T: Trainee + AsMut<Descent<'a>>>(
     };
     let first = train(0, &[])?;
     let pooled = Pooled::of(&first.scores, held);
-    let [votes, grades] = &held.stages[..] else {
+    let [both, grades] = &held.stages[..] else {
         return Ok((
             first.trainees,
             Crossed::new(pooled, None, &held.validation, first.stopped, progress)?,
         ));
     };
-    let spread = votes
-        .validation
-        .regress(&[(&pooled.held_out, Calibration::ANY_SLOPE)], progress)?
-        .weights()[0];
+    let fit = both.validation.regress(&[(&pooled.held_out, Calibration::ANY_SLOPE)], progress)?;
+    let spread = fit.weights()[0] * fit.layout.votes(&fit.point).sharpness;
     let loading = Calibration::under(
         Normal::of_slope(spread),
         &pooled.held_out,
@@ -81,7 +81,7 @@ pub(crate) fn cross_fit<'a, T: Trainee + AsMut<Descent<'a>>>(
         grades.validation.loss(&Pooled::of(&bases, held).held_out, &mut None, progress)?;
     let without = without.min(-grades.validation.regress(&[], progress)?.log_likelihood);
     let share = match (loading > 0.0, second.loss.is_finite()) {
-        (true, true) => logistic(without - second.loss - crate::num::knob("CHANCE", CHANCE)),
+        (true, true) => logistic(without - second.loss - CHANCE),
         (has_base, _) => f64::from(!has_base),
     };
     for (base, scores) in bases.iter_mut().zip(&second.scores) {

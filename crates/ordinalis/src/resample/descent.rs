@@ -69,7 +69,8 @@ impl<'a> Descent<'a> {
         let layout = &self.likelihood.layout;
         let (mut stretch, mut cumulative, mut votes) =
             (1.0, layout.cumulative(&self.parameters), layout.votes(&self.parameters));
-        if layout.voting.sharpness().is_some() {
+        // A calibration also gives a chance to the grades that nobody has.
+        if layout.voting.sharpness().is_some() || cumulative.present.len() < cumulative.grades {
             let sized =
                 Calibration::under(Calibration::ANY_SLOPE, &self.scores, self.evidence, progress)?;
             if sized.slope > 0.0 {

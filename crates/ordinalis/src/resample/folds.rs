@@ -5,8 +5,11 @@ use rand::seq::SliceRandom;
 use rand_chacha::ChaCha8Rng;
 use serde::{Deserialize, Serialize};
 
+use super::Copies;
+use crate::base::Notice;
 use crate::evidence::{Evidence, Tally};
 use crate::num::scrambled;
+use crate::solve::Task;
 
 /// The fold of an item that no fit holds out.
 const NEVER: u8 = u8::MAX;
@@ -41,13 +44,18 @@ pub(crate) struct Folds {
 
 impl Folds {
     /// Assigns the items, grade by grade, into `parts` (at most 254), of which the first `count` are
-    /// folds. Items without evidence are in none.
-    pub(crate) fn new(evidence: &Evidence, parts: usize, count: usize, seed: u64) -> Self {
+    /// folds. Other items are in none.
+    fn new(
+        evidence: &Evidence,
+        mut items: Vec<u32>,
+        (parts, count): (usize, usize),
+        seed: u64,
+    ) -> Self {
         let mut grade_of = vec![u16::MAX; evidence.items()];
         for one in evidence.observed() {
             grade_of[one.item as usize] = one.span.low;
         }
-        let mut items = evidence.known_items();
+
         items.shuffle(&mut ChaCha8Rng::seed_from_u64(seed));
         items.sort_by_key(|&item| grade_of[item as usize]);
         let count = count.min(items.len());
@@ -58,9 +66,21 @@ impl Folds {
         Self { fold_of, count }
     }
 
-    pub(crate) fn for_stopping(evidence: &Evidence, seed: u64) -> Self {
-        let FoldCounts { parts, count } = FoldCounts::for_stopping(&evidence.tally());
-        Self::new(evidence, parts, count, seed)
+    /// Copies of a row stay in its fold, with a note.
+    pub(crate) fn for_stopping(task: &Task, notices: &mut Vec<Notice>) -> Self {
+        let (evidence, FoldCounts { parts, count }) =
+            (task.evidence, FoldCounts::for_stopping(&task.evidence.tally()));
+        let Some(copies) = Copies::find(task.features, evidence) else {
+            return Self::new(evidence, evidence.known_items(), (parts, count), task.seed);
+        };
+        notices.push(copies.notice());
+        let mut originals = evidence.known_items();
+        originals.retain(|&item| copies.originals[item as usize] == item as usize);
+        let folds = Self::new(evidence, originals, (parts, count), task.seed);
+        Self {
+            fold_of: copies.originals.iter().map(|&original| folds.fold_of[original]).collect(),
+            ..folds
+        }
     }
 
     /// Assigns items by their numbers alone, so that all copies of an item land in one fold.

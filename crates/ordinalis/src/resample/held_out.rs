@@ -1,6 +1,7 @@
 //! Fitting on folds, so that some items get scores that never saw their evidence.
 
 use super::{Folds, Validation};
+use crate::base::Notice;
 use crate::evidence::{Evidence, VoteSettings};
 use crate::solve::Task;
 
@@ -9,8 +10,8 @@ pub(crate) struct HeldOut {
     pub(crate) folds: Folds,
     items: Vec<u32>,
     pub(crate) validation: Validation,
-    /// What a flexible learner is fitted to, in turn: all evidence at once or, where the votes may see
-    /// a score of their own, the votes and then the grades.
+    /// What a flexible learner is fitted to, in turn: all evidence and then, where the votes may see a
+    /// score of their own, the grades alone.
     pub(crate) stages: Vec<Stage>,
 }
 
@@ -21,8 +22,8 @@ pub(crate) struct Stage {
 }
 
 impl HeldOut {
-    pub(crate) fn new(task: &Task, votes: VoteSettings) -> Self {
-        let (all, folds) = (task.evidence, Folds::for_stopping(task.evidence, task.seed));
+    pub(crate) fn new(task: &Task, votes: VoteSettings, notices: &mut Vec<Notice>) -> Self {
+        let (all, folds) = (task.evidence, Folds::for_stopping(task, notices));
         let items = folds.held_out();
         let validation =
             |evidence: &Evidence| Validation { evidence: evidence.take(&items), votes };
@@ -31,7 +32,7 @@ impl HeldOut {
             validation: validation(evidence),
         };
         let stages = match all.has_two_sources() && votes.sharpness.is_none() {
-            true => vec![stage(&all.without_grades()), stage(&all.without_votes())],
+            true => vec![stage(all), stage(&all.without_votes())],
             false => vec![stage(all)],
         };
         Self { validation: validation(all), folds, items, stages }

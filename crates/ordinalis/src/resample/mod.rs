@@ -1,5 +1,6 @@
 //! Scores that never saw their items' evidence: folds, early stopping and held-out fits.
 
+mod copies;
 mod crossfit;
 mod descent;
 mod folds;
@@ -8,6 +9,7 @@ mod splits;
 mod stopping;
 mod validation;
 
+pub(crate) use copies::Copies;
 pub(crate) use crossfit::{Crossed, Pooled, cross_fit};
 pub(crate) use descent::Descent;
 pub(crate) use folds::{FoldCounts, Folds};

@@ -55,7 +55,7 @@ impl Agreement {
             None if is_large && correlation.abs() < 0.8 => {
                 "the grades set the score, and the votes help only as far as they agree"
             }
-            Some(test) if is_large && correlation < 0.9 && test.p_value < 0.01 => {
+            Some(test) if is_large && correlation < 0.9 && test.p_value < 1e-4 => {
                 "this fit gives both one score, so the votes bias it. On one machine, the default model, early \
                  stopping and penalty=\"auto\" let the grades set the score"
             }

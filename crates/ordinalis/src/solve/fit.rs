@@ -22,6 +22,14 @@ pub(super) trait Solver {
     /// At the point that [`minimise`](Self::minimise) last left.
     fn moments(&mut self, point: &[f64], prior: &Prior) -> Result<Moments>;
 
+    /// Whether [`moments`](Self::moments) also takes a step of expectation propagation.
+    fn propagates(&self) -> bool {
+        false
+    }
+
+    /// Makes that propagation start anew.
+    fn forget_sites(&mut self) {}
+
     /// Each item's score as the votes see it.
     fn voted_scores(&self, point: &[f64]) -> Vec<f64>;
 }
@@ -146,6 +154,8 @@ impl<'a> Mode<'a> {
                 && problem.evidence.grades_oppose(&solver.voted_scores(&mode.point))
             {
                 mode.hyperparameters.reverse_voters(&mut mode.point);
+                solver.forget_sites();
+                mode.moments = Moments::default();
                 settled = mode.settle(solver)?;
             }
             if let Some(at) = lapse
@@ -175,16 +185,24 @@ impl<'a> Mode<'a> {
         const CHANGE: f64 = 0.02;
         const MOVE: f64 = 0.03;
         self.descend(solver, Stop { steps: 4, ..Stop::ROUGH })?;
+        // The priors would move a long way on the mode's moments, before propagation has corrected them.
+        let warm_up = if solver.propagates() && self.moments.determined.is_empty() { 2 } else { 0 };
+        for _ in 0..warm_up {
+            self.moments = solver.moments(&self.point, &self.hyperparameters.prior)?;
+            self.descend(solver, Stop { steps: 1, ..Stop::ROUGH })?;
+        }
         let mut is_still = false;
-for _ in 0..MOST_ROUNDS {
+        for _ in 0..MOST_ROUNDS {
             self.moments = solver.moments(&self.point, &self.hyperparameters.prior)?;
             let change = self.hyperparameters.update(&mut self.point, &self.moments);
             self.descend(solver, Stop { steps: 1, ..Stop::ROUGH })?;
             let freedom = self.moments.determined.iter().sum::<f64>().max(10.0);
-            if crate::num::knob("TRACE", 0.0) > 0.0 { eprintln!("change {change:.4} gain {:.4} df {freedom:.1} loss {:.2} items {:.3} terms {:.4} {:?}", self.descent.gain, self.descent.loss, self.hyperparameters.voted_variance(super::hyperparameters::Role::Items), self.hyperparameters.voted_variance(super::hyperparameters::Role::Terms), self.point.last()); }
- let was_still = std::mem::replace(&mut is_still, change < CHANGE && 2.0 * self.descent.gain < MOVE * MOVE * freedom);
-// One quiet round may be a turning point.
- if was_still && is_still {
+            let was_still = std::mem::replace(
+                &mut is_still,
+                change < CHANGE && 2.0 * self.descent.gain < MOVE * MOVE * freedom,
+            );
+            // One quiet round may be a turning point.
+            if was_still && is_still {
                 return Ok(true);
             }
         }

@@ -65,8 +65,9 @@ struct Variance {
     value: f64,
     /// `None` if the variance is held.
     hyperprior: Option<Gamma>,
-    /// The last update of its logarithm, and the factor by which that was over-relaxed.
-    last_update: (f64, f64),
+    /// The last update of its logarithm, the factor by which that was over-relaxed, and the largest
+    /// factor that is still allowed.
+    last_update: (f64, f64, f64),
 }
 
 /// The gamma distribution of a standard deviation. It keeps the estimate off zero, as in Chung et al.
@@ -236,7 +237,7 @@ impl<'a> Hyperparameters<'a> {
 /// The blocks of one score, which are expected to share its spread evenly.
 fn variances(problem: &Problem, blocks: &[Block], score: usize) -> Vec<Variance> {
     /// The shape of the hyperprior. A departure's lets it come closer to zero.
-    const SHAPES: [f64; 2] = [1.0, 0.5];
+    const SHAPES: [f64; 2] = [1.0, 0.25];
     let is_departure = problem.related && score == 0;
     let has = |block: &&Block| match block.role {
         Role::Terms => problem.is_penalised() && !block.members.is_empty(),
@@ -249,10 +250,7 @@ fn variances(problem: &Problem, blocks: &[Block], score: usize) -> Vec<Variance>
     let share = (unit * Prior::TYPICAL_SPREAD).powi(2) / blocks.len() as f64;
     let variance = |block: &Block| {
         let mut block = block.clone();
-        let (typical, shape) = (
-            share / block.size.max(1e-6),
-            if is_departure { crate::num::knob("SHAPE", 0.25) } else { SHAPES[0] },
-        );
+        let (typical, shape) = (share / block.size.max(1e-6), SHAPES[usize::from(is_departure)]);
         let (ceiling, is_held) = match problem.penalty {
             Penalty::Fixed(strength) if block.role == Role::Terms => {
                 block.members.iter_mut().for_each(|member| member.1 = 1.0);
@@ -260,26 +258,25 @@ fn variances(problem: &Problem, blocks: &[Block], score: usize) -> Vec<Variance>
             }
             _ => (f64::INFINITY, false),
         };
-        let hyperprior = (!is_held).then_some(Gamma {
-            shape,
-            scale: typical.sqrt() * if is_departure { crate::num::knob("SCALE", 1.0) } else { 1.0 },
-            ceiling,
-        });
-        let value = if is_held {
-            ceiling
-        } else {
-            (if is_departure { 0.25 } else { 1.0 } * typical).min(ceiling)
-        };
-        Variance { block, score, value, hyperprior, last_update: (0.0, 1.0) }
+        let hyperprior = (!is_held).then_some(Gamma { shape, scale: typical.sqrt(), ceiling });
+        let value = if is_held { ceiling } else { (shape * typical).min(ceiling) };
+        Variance {
+            block,
+            score,
+            value,
+            hyperprior,
+            last_update: (0.0, 1.0, Variance::MOST_RELAXED),
+        }
     };
     blocks.into_iter().map(variance).collect()
 }
 
 impl Variance {
-    /// Gives the relative change of the spread that is still to come, less where few coefficients determine it.
+    const MOST_RELAXED: f64 = 16.0;
+
+    /// Gives the relative change of the spread that is still to come.
     fn update(&mut self, coefficients: &[f64], determined: &[f64]) -> f64 {
-        const MOST_RELAXED: f64 = 8.0;
-let Some(Gamma { shape, scale, ceiling }) = self.hyperprior else { return 0.0 };
+        let Some(Gamma { shape, scale, ceiling }) = self.hyperprior else { return 0.0 };
         let members = self.block.members.iter();
         let squares: f64 =
             members.clone().map(|&(at, precision)| precision * coefficients[at].powi(2)).sum();
@@ -287,14 +284,22 @@ let Some(Gamma { shape, scale, ceiling }) = self.hyperprior else { return 0.0 };
         let likelier = (squares + shape * self.value) / (freedom + self.value.sqrt() / scale);
         // With few votes an item the update creeps, so it is over-relaxed while it keeps its direction
         // (Salakhutdinov and Roweis 2003).
-        let (update, (last, last_factor)) = ((likelier.min(ceiling) / self.value).ln(), self.last_update);
-        let factor = if update * last > 0.0 { (1.5 * last_factor).min(MOST_RELAXED) } else { 1.0 };
+        let (update, (last, last_factor, most)) =
+            ((likelier.min(ceiling) / self.value).ln(), self.last_update);
+        let (factor, most) = match update * last {
+            0.0 => (1.0, most),
+            ..0.0 => (1.0, (most / 1.5).max(1.0)),
+            _ => ((1.5 * last_factor).min(most), most),
+        };
         let longest = update.abs().max(0.5);
         self.value = (self.value * (factor * update).clamp(-longest, longest).exp()).min(ceiling);
-        self.last_update = (update, factor);
+        self.last_update = (update, factor, most);
         // Aitken's estimate of the way that is left, from how much the last step shrank the update.
-        let left = update * (last_factor / (1.0 - update / last)).abs().min(2.0 * MOST_RELAXED);
-        left.abs() / 2.0 * (freedom + 1.0) / (freedom + 3.0)
+        let left =
+            update * (last_factor / (1.0 - update / last)).abs().min(2.0 * Self::MOST_RELAXED);
+        // Where the data says little about the spread, it need not be found precisely.
+        let information = freedom * freedom / self.block.members.len() as f64;
+        left.abs() / 2.0 * (0.2 * information.sqrt()).clamp(0.25, 1.0)
     }
 }
 

@@ -121,7 +121,7 @@ impl<'a> Problem<'a> {
             votes.sharpness = Some(1.0);
         }
         let mut layout = Layout::new(evidence, votes).fitting_raters(evidence);
-        if penalty == Penalty::Auto && is_local {
+        if is_hierarchical {
             layout.grading.include_every_grade();
         }
         Self {

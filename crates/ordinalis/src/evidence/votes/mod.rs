@@ -30,17 +30,20 @@ pub(super) struct Votes<'a> {
 /// Expectation propagation's stand-in for a pair's loss: `weight * loss(scale * gap + offset)`.
 ///
 /// Averaged over the cavity distribution, a vote's probability is about that at the attenuated cavity
-/// mean (MacKay 1992). This function has the slope and curvature of the Gaussian site that matches
+/// mean. This function has the slope and curvature of the Gaussian site that matches
 /// those moments, and unlike that site it still suits a line search.
 #[derive(Clone, Copy)]
 struct Site {
     scale: f64,
     offset: f64,
     weight: f64,
+    /// The reliability counts as `response * reliability + held`: a higher one is attenuated more.
+    response: f64,
+    held: f64,
 }
 
 impl Site {
-    const EXACT: Self = Self { scale: 1.0, offset: 0.0, weight: 1.0 };
+    const EXACT: Self = Self { scale: 1.0, offset: 0.0, weight: 1.0, response: 1.0, held: 0.0 };
 }
 
 /// A batch, with what turned each gap into the kernel's `gap = reliability * seen`.
@@ -49,6 +52,7 @@ struct Gathered {
     seen: [f64; BATCH],
     scale: [f64; BATCH],
     reliability: [f64; BATCH],
+    response: [f64; BATCH],
 }
 
 impl<'a> Votes<'a> {
@@ -63,8 +67,13 @@ impl<'a> Votes<'a> {
     #[inline(always)]
     fn gather(&self, range: Range<usize>, at: Point) -> Gathered {
         let (pairs, ones) = (self.pairs, [1.0; BATCH]);
-        let mut all =
-            Gathered { batch: Batch::EMPTY, seen: [0.0; BATCH], scale: ones, reliability: ones };
+        let mut all = Gathered {
+            batch: Batch::EMPTY,
+            seen: [0.0; BATCH],
+            scale: ones,
+            reliability: ones,
+            response: ones,
+        };
         let ends = pairs.left[range.clone()].iter().zip(&pairs.right[range.clone()]);
         for (gap, (&left, &right)) in all.seen.iter_mut().zip(ends) {
             *gap = at.scores[left as usize] - at.scores[right as usize];
@@ -72,14 +81,15 @@ impl<'a> Votes<'a> {
         for (counts, given) in all.batch.counts.iter_mut().zip(&pairs.counts) {
             counts[..range.len()].copy_from_slice(&given[range.clone()]);
         }
-        for (index, site) in (0..BATCH).zip(self.sites.get(range.clone()).unwrap_or_default()) {
-            all.seen[index] = site.scale * all.seen[index] + site.offset;
-            all.scale[index] = site.scale;
-            all.batch.counts.iter_mut().for_each(|counts| counts[index] *= site.weight);
-        }
         if !at.raters.is_empty() {
-            let raters = all.reliability.iter_mut().zip(&pairs.rater[range]);
+            let raters = all.reliability.iter_mut().zip(&pairs.rater[range.clone()]);
             raters.for_each(|(reliability, &rater)| *reliability = at.raters[rater as usize]);
+        }
+        for (index, site) in (0..BATCH).zip(self.sites.get(range).unwrap_or_default()) {
+            all.seen[index] = site.scale * all.seen[index] + site.offset;
+            (all.scale[index], all.response[index]) = (site.scale, site.response);
+            all.reliability[index] = site.response * all.reliability[index] + site.held;
+            all.batch.counts.iter_mut().for_each(|counts| counts[index] *= site.weight);
         }
         all.batch.gap = std::array::from_fn(|index| all.reliability[index] * all.seen[index]);
         all
@@ -104,7 +114,8 @@ impl<'a> Votes<'a> {
         }
         for (at, term) in (0..BATCH).zip(terms.chunks_exact_mut(2 + self.width())) {
             let (slope, curvature) = (outputs.slope[at], outputs.curvature[at]);
-            let (seen, rate) = (inputs.seen[at], inputs.reliability[at] * inputs.scale[at]);
+            let (seen, rate) =
+                (inputs.seen[at] * inputs.response[at], inputs.reliability[at] * inputs.scale[at]);
             (term[0], term[1]) = (slope * rate, curvature * rate * rate);
             for (entry, &index) in term[2..].iter_mut().zip(free) {
                 *entry = match order {
@@ -116,7 +127,9 @@ impl<'a> Votes<'a> {
                 term[2 + free.len()] = match order {
                     Order::First => slope * seen,
                     Order::GaussNewton => curvature * seen * rate,
-                    Order::Exact => curvature * seen * rate + slope * inputs.scale[at],
+                    Order::Exact => {
+                        curvature * seen * rate + slope * inputs.scale[at] * inputs.response[at]
+                    }
                 };
                 let rater = self.pairs.rater[first + at] as usize;
                 let own = &mut sums.raters[rater * (2 + free.len())..];
@@ -203,7 +216,7 @@ impl<'a> Kind<'a> for Votes<'a> {
 
     /// Each vote is a site of its own, so a pair should have votes of one outcome only.
     fn propagate(&mut self, at: Point, cavity: &(dyn Fn(usize, f64) -> [f64; 2] + Sync)) {
-        /// A vote without ties cannot take more than 0.72 of the cavity's variance.
+        /// A vote without ties cannot take more than 0.64 of the cavity's variance.
         const MOST_EXPLAINED: f64 = 0.75;
         let (model, pairs) = (self.voting.unpack(at.common), self.pairs);
         let kernel = Kernel::new(model);
@@ -220,7 +233,9 @@ impl<'a> Kind<'a> for Votes<'a> {
             let weight = 1.0 - (variance * rate * rate * curvature).min(MOST_EXPLAINED);
             let tilted_mean = mean - variance * rate * slope;
             let scale = attenuation / weight;
-            *site = Site { scale, offset: attenuation * mean - scale * tilted_mean, weight };
+            let (offset, response) =
+                (attenuation * mean - scale * tilted_mean, attenuation * attenuation);
+            *site = Site { scale, offset, weight, response, held: (1.0 - response) * reliability };
         });
     }
 }

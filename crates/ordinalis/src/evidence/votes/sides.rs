@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::Pairs;
+use crate::base::Notice;
 use crate::evidence::Evidence;
 use crate::num::merge_fields;
 
@@ -10,6 +12,8 @@ use crate::num::merge_fields;
 pub(crate) struct Sides {
     /// The votes for each side.
     wins: [f64; 2],
+    /// The rows whose majority is for each side.
+    majorities: [usize; 2],
     /// Twice the number of different pairs, and of those that were also shown the other way round.
     ends: usize,
     both_ways: usize,
@@ -19,14 +23,22 @@ pub(crate) struct Sides {
     chances: f64,
 }
 
-merge_fields!(Sides: wins, ends, both_ways, voted_items, one_sided, chances);
+merge_fields!(Sides: wins, majorities, ends, both_ways, voted_items, one_sided, chances);
 
 impl Sides {
+    pub(crate) fn of_wins(pairs: &Pairs) -> Self {
+        Self { wins: [0, 1].map(|side| pairs.counts[side].iter().sum()), ..Self::default() }
+    }
+
     pub(crate) fn of(evidence: &Evidence) -> Self {
         let Evidence { items, pairs, .. } = evidence;
         let items = if evidence.has_votes() { *items } else { 0 };
-        let mut all =
-            Self { wins: [0, 1].map(|side| pairs.counts[side].iter().sum()), ..Self::default() };
+        let mut all = Self::of_wins(pairs);
+        for (left, right) in
+            pairs.counts[0].iter().zip(&pairs.counts[1]).filter(|(left, right)| left != right)
+        {
+            all.majorities[usize::from(left < right)] += 1;
+        }
         // By other item: the last item that met it from the left, and from the right.
         let mut met = vec![[usize::MAX; 2]; items];
         for item in 0..items {
@@ -49,15 +61,41 @@ impl Sides {
 
     /// Whether the sides look drawn at random, or swapped on purpose.
     ///
-    /// Tables often have the winner, the baseline or the lower id on the left. A position bias would
-    /// then swallow real differences, so it takes both sides winning, and either pairs that were shown
-    /// both ways or a log of raters' votes in which no item keeps to one side.
+    /// Tables often have the winner, the majority, the baseline or the lower id on the left. A position
+    /// bias would then swallow real differences. So it takes both sides winning, and either pairs that
+    /// were shown both ways, a log of raters' votes in which no item keeps to one side, or items that
+    /// come about once each, whose sides only their features could tell apart.
     pub(crate) fn look_shuffled(&self, names_raters: bool) -> bool {
         const FEWEST_VOTES: f64 = 20.0;
-
-        let [left, right] = self.wins;
+        const FEWEST_ROWS: usize = 10;
+        let ([left, right], [more, fewer]) = (self.wins, self.majorities);
         let both_win = left + right >= FEWEST_VOTES && left.min(right) > 0.1 * (left + right);
+        let is_sorted = more + fewer >= FEWEST_ROWS && 50 * more.min(fewer) < more + fewer;
         let mixed = self.ends >= 4 * self.voted_items && self.one_sided < 0.1 * self.chances;
-        both_win && (5 * self.both_ways >= self.ends || (mixed && names_raters))
+        let come_once =
+            self.voted_items >= 2 * FEWEST_ROWS && 10 * self.ends <= 11 * self.voted_items;
+        both_win
+            && !is_sorted
+            && (5 * self.both_ways >= self.ends || (mixed && names_raters) || come_once)
+    }
+
+    /// What was made of votes that clearly lean to one side, unless they all do, as in a list of winners.
+    pub(crate) fn notice(&self, fits_bias: bool) -> Option<Notice> {
+        let [left, right] = self.wins;
+        let (side, share) =
+            (if left > right { "left" } else { "right" }, 100.0 * left.max(right) / (left + right));
+        let done = match fits_bias {
+            true => {
+                "The sides look drawn at random, so that was fitted as a bias; set position_bias to false"
+            }
+            false => {
+                "The sides may not be random, so that counts as a real difference; set position_bias to true"
+            }
+        };
+        (left.min(right) > 0.0 && (left - right).abs() > 4.0 * (left + right).sqrt()).then(|| {
+            Notice::note(format!(
+                "{share:.0}% of the votes went to the {side}. {done} if it is not"
+            ))
+        })
     }
 }

@@ -56,18 +56,21 @@ impl Candidate {
     }
 }
 
-fn blend(task: &Task, held: &HeldOut, _: &mut Vec<Notice>) -> Result<Tested<AutoModel>> {
-    let trees = boost::on_folds(&BoostSettings::default(), task, held, &mut Vec::new())?;
+fn blend(task: &Task, held: &HeldOut, notices: &mut Vec<Notice>) -> Result<Tested<AutoModel>> {
+    let mut said = Vec::new();
+    let trees = boost::on_folds(&BoostSettings::default(), task, held, &mut said)?;
     let mut candidates = vec![Candidate::new(trees, Fitted::Boost)];
     if task.schema.terms() <= MOST_TERMS {
         candidates
             .push(Candidate::new(net::on_folds(&NetSettings::default(), task, held)?, Fitted::Net));
         // Its held-out scores come standardised, and the model is the fit to every item.
-        let mut linear = Candidate::new(linear::on_folds(task, held)?, Fitted::Linear);
+        let mut linear = Candidate::new(linear::on_folds(task, held, &mut said)?, Fitted::Linear);
         linear.standard =
             Standard::of(&linear.fitted.forecast(task.features, task.progress)?.scores);
         candidates.push(linear);
     }
+    // The members' notes are about settings that the blend does not have.
+    notices.extend(said.into_iter().filter(|notice| notice.warning));
     // A few grades cannot tell learners apart, so their shares start from those that suit the votes.
     let of_votes: Vec<&[f64]> = candidates.iter().filter_map(|one| one.voted.as_deref()).collect();
     let expected = (!of_votes.is_empty())
@@ -112,7 +115,10 @@ fn weights(
     task: &Task,
 ) -> Result<Vec<f64>> {
     /// The scores are much alike, so a ridge pulls the weights towards equal ones.
-    const RIDGE: Normal = Normal::new(0.0, 1.0);
+    const SPREAD: f64 = 1.0;
+    /// About expected weights it is tighter, which with 30 generated grades lowered the error by 1%.
+    const SPREAD_IF_EXPECTED: f64 = 0.3;
+    let ridge = Normal::new(0.0, if expected.is_some() { SPREAD_IF_EXPECTED } else { SPREAD });
     let mut is_kept = vec![true; columns.len()];
     loop {
         let kept: Vec<usize> = (0..columns.len()).filter(|&at| is_kept[at]).collect();
@@ -120,19 +126,7 @@ fn weights(
             .map(|at| expected.map_or(0.0, |all| all[at] * f64::from(is_kept[at])))
             .collect();
         let (mut weights, prior_blend) = (shares(&prior), weighted_sum(columns, &shares(&prior)));
-        let mut inputs: Vec<_> = kept
-            .iter()
-            .map(|&at| {
-                (
-                    columns[at],
-                    if expected.is_some() {
-                        Normal::new(0.0, crate::num::knob("RIDGE", 1.0))
-                    } else {
-                        RIDGE
-                    },
-                )
-            })
-            .collect();
+        let mut inputs: Vec<_> = kept.iter().map(|&at| (columns[at], ridge)).collect();
         inputs.extend(expected.map(|all| (&prior_blend[..], Normal::of_slope(all.iter().sum()))));
         let fit = validation.regress(&inputs, task.progress)?;
         weights

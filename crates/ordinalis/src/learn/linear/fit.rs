@@ -44,11 +44,15 @@ pub(super) fn fit(
 }
 
 /// The model under fitted priors, with held-out scores from its fits to each fold under those priors.
-pub(in crate::learn) fn on_folds(task: &Task, held: &HeldOut) -> Result<Tested<LinearFit>> {
+pub(in crate::learn) fn on_folds(
+    task: &Task,
+    held: &HeldOut,
+    notices: &mut Vec<Notice>,
+) -> Result<Tested<LinearFit>> {
     task.progress.begin("linear fits", Some(held.folds.count() + 1));
     let settings = LinearSettings { penalty: Penalty::Auto, ..LinearSettings::default() };
     let quiet = Task { progress: &task.progress.nested(), ..*task };
-    Fitter::with(&settings, &quiet, &mut Vec::new(), |fitter, encoding, notices| {
+    Fitter::with(&settings, &quiet, notices, |fitter, encoding, notices| {
         let (model, fit) = fitter.solve(encoding, notices)?.map_err(Error::data)?;
         let (problem, by_fold) = (fitter.problem(&model.shape), held.folds.training(task.evidence));
         let refit =

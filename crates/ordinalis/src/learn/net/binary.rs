@@ -9,7 +9,7 @@ use super::network::{Network, Pass};
 use super::outputs::add_outputs;
 use super::settings::NetPlan;
 use super::{Head, NetSettings};
-use crate::base::{Progress, Result};
+use crate::base::{Notice, Progress, Result};
 use crate::evidence::Observed;
 use crate::features::Design;
 use crate::num::{logistic, logit};
@@ -17,7 +17,11 @@ use crate::predict::Forecast;
 use crate::resample::{Folds, Trainee};
 use crate::solve::Task;
 
-pub(super) fn fit(settings: &NetSettings, task: &Task) -> Result<NetModel> {
+pub(super) fn fit(
+    settings: &NetSettings,
+    task: &Task,
+    notices: &mut Vec<Notice>,
+) -> Result<NetModel> {
     let plan = settings.plan(task)?;
     let design = Design::new(&plan.encoding, task.features);
     let questions = Questions {
@@ -26,7 +30,7 @@ pub(super) fn fit(settings: &NetSettings, task: &Task) -> Result<NetModel> {
         grades: task.evidence.grades(),
     };
     let (fits, epochs) = if settings.early_stopping {
-        let folds = Folds::for_stopping(task.evidence, task.seed);
+        let folds = Folds::for_stopping(task, notices);
         let fit =
             |fold| Fit::new(&plan, &design, questions, fold, |item| folds.of(item) == Some(fold));
         let mut fits: Vec<_> = (0..folds.count()).map(fit).collect();

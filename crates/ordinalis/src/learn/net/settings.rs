@@ -156,7 +156,7 @@ impl Learn for NetSettings {
                     return Err(Error::setting("CORAL and CORN cannot learn from intervals")
                         .with_hint("use the cumulative head"));
                 }
-                task.on_known_items(|task| binary::fit(self, task))
+                task.on_known_items(|task| binary::fit(self, task, notices))
             }
         }
     }

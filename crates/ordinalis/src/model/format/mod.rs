@@ -44,6 +44,8 @@ mirror! {
         raters: Vec<Rater>,
         #[serde(default, skip_serializing_if = "Option::is_none")]
         cut_points: Option<Vec<f64>>,
+        #[serde(default)]
+        least_probability: f64,
     }
 }
 
@@ -84,6 +86,10 @@ impl Model {
             rule => rule.iter().all(|rule| rule.check(parts.scale.as_ref()).is_ok()),
         };
         ensure_intact(decides, "its decision rule does not fit its scale")?;
+        ensure_intact(
+            (0.0..1.0).contains(&(parts.least_probability * grades as f64)),
+            "its probabilities do not add up",
+        )?;
         Ok(Self(parts))
     }
 }

@@ -287,6 +287,10 @@ impl Restricted<'_> {
 }
 
 impl Objective for Restricted<'_> {
+    fn constraints(&self) -> &[Direction] {
+        &self.prior.constraints
+    }
+
     fn value(&mut self, distances: &[f64]) -> Result<f64> {
         let point = self.point(distances);
         let value = self.loss.value(&point)? + self.prior.loss(&point);

@@ -38,18 +38,13 @@ pub(super) struct Batch {
 
 impl Draws {
     /// Up to so many unknowns, a Cholesky factor is as quick as the solves of a few batches.
- const MOST_EXACT: usize = 384;
- /// How many draws are made in one pass.
+    const MOST_EXACT: usize = 256;
+    /// How many draws are made in one pass.
     pub(crate) const LANES: usize = 8;
 
     /// Enough for sums over all the data, which need more draws the less there is of it.
     pub(crate) fn rough(system: &System, seed: u64) -> Result<Self> {
-        Self::new(
-            system,
-            (200_000 / system.work()).clamp(1, 8),
-            0.03,
-            seed,
-        )
+        Self::new(system, (200_000 / system.work()).clamp(1, 8), 0.03, seed)
     }
 
     /// At least one batch, right to within `tolerance`.
@@ -84,7 +79,8 @@ impl Draws {
             random.set_stream(index as u64);
             Batch::draw(system, random, tolerance)
         };
-        let free: Vec<usize> = (0..self.layout.size()).filter(|&at| system.inverse_diagonal[at] > 0.0).collect();
+        let free: Vec<usize> =
+            (0..self.layout.size()).filter(|&at| system.inverse_diagonal[at] > 0.0).collect();
         if free.len() > Self::MOST_EXACT {
             let more = (self.batches.len()..batches).into_par_iter().map(draw);
             self.batches.extend(more.collect::<Result<Vec<_>>>()?);
@@ -95,7 +91,14 @@ impl Draws {
             .map(|at| self.mean(|batch| batch.products[at].into()))
             .collect();
         self.determined[..self.layout.parameters].fill(0.0);
- for (determined, _) in self.determined.iter_mut().zip(&system.inverse_diagonal).filter(|(_, inverse)| **inverse == 0.0) { *determined = 0.0; }
+        for (determined, _) in self
+            .determined
+            .iter_mut()
+            .zip(&system.inverse_diagonal)
+            .filter(|(_, inverse)| **inverse == 0.0)
+        {
+            *determined = 0.0;
+        }
         for at in 0..system.solver.problem.layout.raters() {
             self.determined[at] = 1.0 - f64::from(system.precisions[at]) * self.of_node(at);
         }
@@ -232,7 +235,9 @@ impl Batch {
             let mut units = vec![Lanes::<{ Draws::LANES }>::ZERO; size];
             some.iter().enumerate().for_each(|(lane, &at)| units[at].0[lane] = 1.0);
             let product = system.multiply(&units);
-            (0..some.len()).map(move |lane| free.iter().map(|&at| f64::from(product[at].0[lane])).collect::<Vec<_>>())
+            (0..some.len()).map(move |lane| {
+                free.iter().map(|&at| f64::from(product[at].0[lane])).collect::<Vec<_>>()
+            })
         });
         let mut precision = Symmetric::default();
         for (row, line) in lines.collect::<Vec<_>>().iter().enumerate() {
@@ -246,20 +251,30 @@ impl Batch {
         let batch = |batch: usize| {
             let (mut right, mut centred) = (vec![Lanes::ZERO; size], vec![Lanes::ZERO; size]);
             for (lane, column) in (batch * lanes..free.len()).take(lanes).enumerate() {
-                let mut unit = vec![0.0; free.len()];
+                let mut unit = vec![0.0; column + 1];
                 unit[column] = scale;
-                for ((row, &at), solved) in free.iter().enumerate().zip(factor.backward(unit)) {
-                    (right[at].0[lane], centred[at].0[lane]) = ((scale * factor.get(row, column)) as f32, solved as f32);
+                free.iter()
+                    .zip(factor.backward(unit))
+                    .for_each(|(&at, value)| centred[at].0[lane] = value as f32);
+                for (row, &at) in free.iter().enumerate().skip(column) {
+                    right[at].0[lane] = (scale * factor.get(row, column)) as f32;
                 }
             }
-            let determined = |(value, precision): (&Lanes<{ Draws::LANES }>, &f32)| 1.0 - precision * value.mean_square() as f32;
+            let determined = |(value, precision): (&Lanes<{ Draws::LANES }>, &f32)| {
+                1.0 - precision * value.mean_square() as f32
+            };
             let products = centred.iter().zip(&system.precisions).map(determined).collect();
             Self::new(system, centred, &right, products)
         };
         (0..batches).into_par_iter().map(batch).collect()
     }
 
-    fn new(system: &System, mut centred: Vec<Lanes<{ Draws::LANES }>>, right: &[Lanes<{ Draws::LANES }>], products: Vec<f32>) -> Self {
+    fn new(
+        system: &System,
+        mut centred: Vec<Lanes<{ Draws::LANES }>>,
+        right: &[Lanes<{ Draws::LANES }>],
+        products: Vec<f32>,
+    ) -> Self {
         let (layout, mut loading_slope) = (system.layout(), 0.0);
         if layout.scores > 1 {
             let nodes = system.expand(&centred).nodes;

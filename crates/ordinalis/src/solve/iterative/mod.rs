@@ -196,7 +196,11 @@ impl Solver for Iterative<'_> {
         let first = self.evaluate(point, prior);
         let (mut loss, mut steps, mut outcome) = (first, 0, Outcome::Stalled);
         while steps < stop.steps && loss.is_finite() && outcome == Outcome::Stalled {
-            let (step, promised) = self.step(point, prior)?;
+            let (mut step, promised) = self.step(point, prior)?;
+            // One rater's overshoot would hide behind the others' gains in the line search.
+            step[..self.problem.layout.raters()]
+                .iter_mut()
+                .for_each(|change| *change = change.clamp(-0.5, 0.5));
             if promised <= stop.gain * loss.abs() + NEGLIGIBLE * self.unknowns.items as f64 {
                 outcome = Outcome::Converged;
             }
@@ -236,8 +240,7 @@ impl Solver for Iterative<'_> {
             moments.loading_precision =
                 (draws.mean(|batch| batch.loading_slope) / point[at]).min(most).max(0.0);
         }
-        // The mode is a poor summary where each of many effects has few votes.
-        if self.problem.has_random_effects() {
+        if self.propagates() {
             let first = [0, self.unknowns.scores - 1].map(|score| self.nodes(score).start);
             let scores: Vec<&[f64]> = self.scores.iter().map(Vec::as_slice).collect();
             self.derivatives.propagate(&scores, point, |kind, terms, term, removed| {
@@ -250,6 +253,15 @@ impl Solver for Iterative<'_> {
         }
         self.draws = Some(draws);
         Ok(moments)
+    }
+
+    /// The mode is a poor summary where each of many effects has few votes.
+    fn propagates(&self) -> bool {
+        self.problem.has_random_effects() && self.problem.evidence.has_votes()
+    }
+
+    fn forget_sites(&mut self) {
+        self.derivatives = Derivatives::new(self.problem.likelihood());
     }
 
     fn voted_scores(&self, point: &[f64]) -> Vec<f64> {

@@ -128,13 +128,22 @@ impl<'a> System<'a> {
         right: Vec<Lanes<N>>,
         tolerance: f64,
     ) -> Result<Vec<Lanes<N>>> {
-        conjugate::solve(|centred| self.multiply(centred), &self.inverse_diagonal, right, tolerance, self.solver.problem.progress)
+        conjugate::solve(
+            |centred| self.multiply(centred),
+            &self.inverse_diagonal,
+            right,
+            tolerance,
+            self.solver.problem.progress,
+        )
     }
 
     /// The precision of the partially centred unknowns times some values of them.
     pub(super) fn multiply<const N: usize>(&self, centred: &[Lanes<N>]) -> Vec<Lanes<N>> {
         let Vectors { mut unknowns, nodes } = self.expand(centred);
-        unknowns.iter_mut().zip(&self.precisions).for_each(|(value, &precision)| *value = *value * precision);
+        unknowns
+            .iter_mut()
+            .zip(&self.precisions)
+            .for_each(|(value, &precision)| *value = *value * precision);
         self.contract(Vectors { unknowns, nodes: self.jacobian.gram(&nodes) }, true)
     }
 
