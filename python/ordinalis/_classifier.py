@@ -87,7 +87,7 @@ class OrdinalClassifier(ClassifierMixin, BaseEstimator, ABC):
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """The share of right grades, skipping ungraded rows. `metrics.scorer` has ordinal measures."""
-        return 1 + metrics.scorer("zero_one")(self, X, self._without_codes(y), sample_weight)
+        return 1 + metrics.scorer("zero_one")(self, X, y, sample_weight)
 
     @abstractmethod
     def _predict(self, X: Any) -> _core.Predictions: ...

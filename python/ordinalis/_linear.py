@@ -70,11 +70,13 @@ class OrdinalLinear(OrdinalEstimator):
     Attributes
     ----------
     coef_ : ndarray of shape (n_terms,)
+        A category's is against the reference level. A numeric column that was dropped has 0.
     terms_ : ndarray of shape (n_terms,)
         The coefficients' names.
     thresholds_ : ndarray of shape (n_grades - 1,)
     covariance_ : ndarray or None
-        That of the thresholds, the coefficients, any of the dispersion and any groups' spread.
+        That of the thresholds, the coefficients, any of the dispersion and any groups' spread. It is NaN
+        for a dropped column.
     log_likelihood_ : float
     converged_ : bool
     n_iter_ : int

@@ -114,8 +114,9 @@ def scorer(name: str, grades: Labels | None = None) -> "_Scorer":
     """A metric as scikit-learn's ``scoring=``. Higher is better, so errors are negated.
 
     It takes the order from the fitted estimator, also inside a pipeline or a search, and skips
-    ungraded rows. Only another library's estimator needs `grades`. Under metadata routing it takes
-    ``sample_weight`` as scikit-learn's scorers do, and has their ``set_score_request``.
+    ungraded rows and those with one of its ``missing_codes``. Only another library's estimator needs
+    `grades`. Under metadata routing it takes ``sample_weight`` as scikit-learn's scorers do, and has
+    their ``set_score_request``.
 
     >>> from ordinalis import OrdinalNeighbors
     >>> model = OrdinalNeighbors(1, grades=["low", "mid", "high"]).fit([[1], [2], [3]], ["low", "mid", "high"])
@@ -133,7 +134,9 @@ class _Scorer:
 
     def __call__(self, estimator: Any, X: Any, y: Any, sample_weight: Any = None) -> float:
         higher_is_better, needs_probabilities = _core.describe_metric(self.name)
-        scale = declared_scale(_declared_by(estimator) if self.grades is None else self.grades, y)
+        inner = _innermost(estimator)
+        y = inner._without_codes(y) if hasattr(inner, "_without_codes") else y
+        scale = declared_scale(_declared_by(inner) if self.grades is None else self.grades, y)
         if needs_probabilities:
             scale = _numbers_seen(estimator.classes_, y) if scale is None else scale
             predicted = _on_scale(estimator.predict_proba(X), estimator.classes_, scale)
@@ -166,13 +169,18 @@ class _Scorer:
         return f"scorer({self.name!r})"
 
 
-def _declared_by(estimator: Any) -> NDArray[Any] | None:
-    """The scale that the estimator inside any pipelines, searches and calibrators was told."""
+def _innermost(estimator: Any) -> Any:
+    """The estimator with ``grades`` inside any pipelines, searches and calibrators, or else None."""
     while estimator is not None and not hasattr(estimator, "grades"):
         inner = (getattr(estimator, name, None) for name in ("best_estimator_", "estimator"))
         estimator = (
             estimator[-1] if isinstance(estimator, Pipeline) else next((e for e in inner if e is not None), None)
         )
+    return estimator
+
+
+def _declared_by(estimator: Any) -> NDArray[Any] | None:
+    """The scale that the estimator was told."""
     if getattr(estimator, "_scale_is_declared", False):
         return np.asarray(estimator.grades_)
     return declared_scale(getattr(estimator, "grades", None))

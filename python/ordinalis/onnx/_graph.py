@@ -28,6 +28,7 @@ class Graph:
         self._nodes: list[Any] = []
         self._constants: list[Any] = []
         self._outputs: list[Any] = []
+        self._opset, self._ir_version = 17, 8
 
     def op(self, kind: str, *inputs: Any, domain: str = "", **attributes: Any) -> str:
         """Adds a node. An input that is not a name is a constant."""
@@ -44,12 +45,17 @@ class Graph:
 
     def column(self, feature: int) -> str:
         """A number as it is, or a category's code. One more than the last code is a missing cell."""
-        kind = self.features[feature]["kind"]
+        field = self.features[feature]
+        kind = field["kind"]
         cells = self.op("Gather", _INPUTS[kind][0], [self._columns[kind].index(feature)], axis=1)
         if kind == "number":
+            for code in field.get("missing_codes", []):
+                cells = self.op("Where", self.op("Equal", cells, float(code)), np.nan, cells)
             return cells
-        levels = self.features[feature].get("levels", [""])
-        spelled = _spellings(levels)
+        if field.get("uniform_reading"):
+            cells = self._trimmed(cells)
+        levels, unused = field.get("levels", [""]), set(field.get("unused_levels", []))
+        spelled = {text: len(levels) if code in unused else code for text, code in _spellings(levels).items()}
         codes = {"keys_strings": list(spelled), "values_int64s": list(spelled.values()), "default_int64": len(levels)}
         return self.op("LabelEncoder", cells, domain="ai.onnx.ml", **codes)
 
@@ -69,13 +75,21 @@ class Graph:
             helper.make_tensor_value_info(name, TYPES[kind], [None, len(of)]) for (name, kind), of in given.items()
         ]
         graph = helper.make_graph(self._nodes, "ordinalis", inputs, self._outputs, self._constants)
-        opsets = [helper.make_opsetid("", 17), helper.make_opsetid("ai.onnx.ml", 3)]
+        opsets = [helper.make_opsetid("", self._opset), helper.make_opsetid("ai.onnx.ml", 3)]
         model = helper.make_model(
-            graph, opset_imports=opsets, ir_version=8, producer_name="ordinalis", producer_version=VERSION
+            graph, opset_imports=opsets, ir_version=self._ir_version, producer_name="ordinalis", producer_version=VERSION
         )
         helper.set_model_props(model, {name: json.dumps(columns) for (name, _), columns in given.items()})
         checker.check_model(model)
         return model
+
+    def _trimmed(self, cells: str) -> str:
+        """A column of text without its padding, which splitting it into at most one part takes off."""
+        self._opset, self._ir_version = 20, 9
+        parts = self.op("StringSplit", cells, maxsplit=0)
+        self._nodes[-1].output.append(f"{parts}_counts")
+        # If every cell is blank there is no part, and the cells stand in.
+        return self.op("Gather", self.op("Concat", parts, self.op("Unsqueeze", cells, [2]), axis=2), 0, axis=2)
 
     def _constant(self, value: Any) -> str:
         self._constants.append(numpy_helper.from_array(np.asarray(value), f"c{len(self._constants)}"))

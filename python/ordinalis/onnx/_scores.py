@@ -20,7 +20,9 @@ def linear_score(graph: Graph, fitted: dict[str, Any]) -> str:
         column = graph.column(feature)
         if levels := graph.features[feature].get("levels"):
             slopes = {part["level"]: slope for part, slope, _ in parts if part != "missing"}
-            added = graph.op("Gather", [*(slopes.get(code, 0.0) for code in range(len(levels))), if_missing], column)
+            origin = next(iter(slopes.values()), 0.0) if fitted["against_first_level"] else 0.0
+            by_code = np.array([*(slopes.get(code, 0.0) for code in range(len(levels))), if_missing])
+            added = graph.op("Gather", by_code - origin, column)
         else:
             value = graph.op("Mul", column, sum((slope for part, slope, _ in parts if part == "value"), 0.0))
             added = graph.op("Where", graph.op("IsNaN", column), if_missing, value)

@@ -4,7 +4,10 @@ use std::borrow::Cow;
 
 use super::grades::one_grade;
 use super::{Grades, Origin, Ratings, Scale, Span, Table, Vote, Votes};
-use crate::base::{Error, Result};
+use crate::base::{Error, Notice, Result};
+
+/// Far above any count, and low enough for sums of squared weights to stay finite.
+const MAX_WEIGHT: f64 = 1e30;
 
 /// What a model is fitted to: a table in which every column is a feature, with grades, ratings or votes.
 #[derive(Clone, Debug)]
@@ -72,6 +75,11 @@ impl<'a> Dataset<'a> {
             );
             return Err(self.items.origin().blame_row(row, error));
         }
+        if let Some(row) = weights.iter().position(|&weight| weight > MAX_WEIGHT) {
+            let error = Error::data(format!("the weight {:e} is too large to be a count of rows", weights[row]))
+                .with_hint("divide the weights by their mean");
+            return Err(self.items.origin().blame_row(row, error));
+        }
         Ok(Self { weights: Some(weights), ..self })
     }
 
@@ -137,6 +145,29 @@ impl<'a> Dataset<'a> {
     /// The weight of an item's grade.
     pub(crate) fn weight(&self, item: usize) -> f64 {
         self.weights.as_ref().map_or(1.0, |weights| weights[item])
+    }
+
+    /// A warning if the weights, which every learner takes for counts of rows, look like something else.
+    pub(crate) fn weight_warning(&self) -> Option<Notice> {
+        /// A mean weight so many times off 1 puts standard errors off by a factor of 1.7.
+        const FAR: f64 = 3.0;
+        /// Whole numbers are doubted only if so many rows each stand for so many on average, as in a
+        /// survey: a table of counts is seldom both long and full.
+        const LONG_AND_FULL: (f64, f64) = (200.0, 50.0);
+
+        let weights = self.weights.as_ref()?.iter().filter(|&&weight| weight > 0.0);
+        let (rows, total) = (weights.clone().count() as f64, weights.clone().sum::<f64>());
+        let mean = total / rows;
+        let harm = match weights.clone().all(|weight| weight.fract() == 0.0) {
+            true if rows < LONG_AND_FULL.0 || mean < LONG_AND_FULL.1 => return None,
+            _ if mean > FAR => "standard errors and penalties are too small. If they are survey weights",
+            _ if mean < 1.0 / FAR || total < 1.5 => "standard errors and penalties are too large. If they are shares",
+            _ => return None,
+        };
+        Some(Notice::warning(format!(
+            "a weight counts as that many rows, and these make {rows} rows count as {total:.2e}. Unless they are \
+             counts, {harm}, divide them by their mean"
+        )))
     }
 
     /// Fails unless there is something to learn from.

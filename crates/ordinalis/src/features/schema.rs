@@ -50,6 +50,8 @@ pub(crate) struct Field {
     pub(crate) uniform_reading: bool,
     /// The numbers that count as missing cells.
     pub(crate) missing_codes: Vec<f64>,
+    /// The rising codes of the categories that no row of the fit had, which count as unseen.
+    pub(crate) unused_levels: Vec<u32>,
 }
 
 impl Schema {
@@ -86,6 +88,17 @@ impl Schema {
             })
         };
         Ok(Self { fields: table.columns().iter().map(field).collect::<Result<_>>()? })
+    }
+
+    /// Marks the categories that none of these rows has: a fit to them says nothing about those.
+    pub(crate) fn mark_unused_levels(&mut self, features: &Features, rows: &[u32]) {
+        for (field, feature) in self.fields.iter_mut().zip(&features.columns) {
+            let Feature::Category { codes, levels } = feature else { continue };
+            let mut is_used = vec![false; *levels];
+            let filled = rows.iter().map(|&row| codes[row as usize]).filter(|&code| code != MISSING);
+            filled.for_each(|code| is_used[code as usize] = true);
+            field.unused_levels = (0..*levels as u32).filter(|&code| !is_used[code as usize]).collect();
+        }
     }
 
     /// About how many numeric columns the dense features make.
@@ -194,6 +207,7 @@ impl Field {
             is_group: false,
             uniform_reading: true,
             missing_codes: Vec::new(),
+            unused_levels: Vec::new(),
         }
     }
 
@@ -284,6 +298,7 @@ impl Field {
         let mut unknown = Vec::new();
         let codes = self.labelled(column).as_text().translate(MISSING, |_, cell| {
             let code = exact.get(cell).or_else(|| numbers.get(&as_number(cell)?));
+            let code = code.filter(|code| self.unused_levels.binary_search(code).is_err());
             if code.is_none() {
                 unknown.push(cell.to_owned());
             }

@@ -57,7 +57,7 @@ impl Model {
     pub fn fit_with(data: &Dataset, settings: &Settings, progress: &Progress) -> Result<Self> {
         settings.learner.check()?;
         data.ensure_evidence()?;
-        let mut notices = Vec::new();
+        let mut notices = Vec::from_iter(data.weight_warning());
         let (mut schema, fit_only) = settings.schema(&data.items, progress)?;
         let features = schema.encode_with(&data.items, &mut notices, progress)?;
         let mut evidence = Evidence::of(data);
@@ -98,6 +98,11 @@ impl Model {
                 .notices()
                 .chain(fitted.votes().1.and_then(|agreement| agreement.warning())),
         );
+        let mut used = evidence.known_items();
+        if let Fitted::Linear(fit) = &fitted {
+            used.retain(|item| fit.sample.dropped_items.binary_search(item).is_err());
+        }
+        schema.mark_unused_levels(&features, &used);
         schema.fields.truncate(schema.fields.len() - fit_only);
         let tuned = settings.decide == Some(Decide::Qwk);
         let cut_points = tuned.then(|| tuned_cut_points(data, settings, progress)).transpose()?;

@@ -19,6 +19,7 @@ pub struct Training {
     evidence: Evidence,
     /// The grades again, under the class weights.
     weighted: Vec<Observed>,
+    weight_warning: Option<Notice>,
 }
 
 /// Turns an outside learner's outputs into predictions.
@@ -50,7 +51,7 @@ impl Training {
         if let Some(factors) = settings.settle(&weighted, Some(grades.scale()))? {
             weigh_grades(&mut weighted, &factors);
         }
-        Ok(Self { settings, scale: grades.scale().clone(), evidence, weighted })
+        Ok(Self { settings, scale: grades.scale().clone(), evidence, weighted, weight_warning: data.weight_warning() })
     }
 
     /// The scale.
@@ -60,7 +61,7 @@ impl Training {
 
     /// What there is to say about the grades.
     pub fn notices(&self) -> Vec<Notice> {
-        self.evidence.notices(Some(&self.scale), true)
+        self.weight_warning.iter().cloned().chain(self.evidence.notices(Some(&self.scale), true)).collect()
     }
 
     /// The row, the lowest and highest position, and the weight of each grade that counts.

@@ -3,7 +3,7 @@
 use super::model::{LinearFit, SparseWeights};
 use crate::data::Scale;
 use crate::evidence::is_centred;
-use crate::features::{Schema, Term};
+use crate::features::{Part, Schema};
 use crate::num::{Direction, along};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -19,6 +19,13 @@ pub(super) struct Estimate {
     pub(super) name: String,
     pub(super) value: f64,
     pub(super) contrast: Direction,
+}
+
+impl Estimate {
+    /// A dropped column only keeps its place among the coefficients.
+    pub(super) fn is_fitted(&self) -> bool {
+        !self.contrast.is_empty()
+    }
 }
 
 impl LinearFit {
@@ -42,24 +49,34 @@ impl LinearFit {
         let (shape, terms) = (&self.shape, self.term_schema(schema));
         let cuts =
             if shape.non_parallel.is_empty() { Vec::new() } else { self.threshold_names(scale) };
-        let mut estimates = Vec::new();
+        let (mut coefficients, references) = (Vec::new(), self.references());
         for (index, term) in shape.score.terms[..shape.fitted_terms()].iter().enumerate() {
-            let (name, weight) = (term.name(terms), (shape.weights().start + index, term.scale));
-            if !shape.non_parallel.contains(&index) {
-                estimates.push(self.estimate(Kind::Coefficient, name, vec![weight]));
+            let contrast = |cut: Option<usize>| {
+                let signed = [(index, term.scale)].into_iter().chain(references[index].map(|at| (at, -1.0)));
+                let parameters = |(term, factor): (usize, f64)| {
+                    let departure = cut.and_then(|cut| shape.departure(term, cut));
+                    departure.into_iter().chain([shape.weights().start + term]).map(move |at| (at, factor))
+                };
+                signed.flat_map(parameters).collect()
+            };
+            let mut add = |name, cut| {
+                coefficients.push((term.feature, self.estimate(Kind::Coefficient, name, contrast(cut))))
+            };
+            if references[index] == Some(index) {
                 continue;
-            }
-            for (cut, at) in cuts.iter().enumerate() {
-                let departure =
-                    shape.departure(index, cut).map(|parameter| (parameter, term.scale));
-                let contrast = departure.into_iter().chain([weight]).collect();
-                estimates.push(self.estimate(
-                    Kind::Coefficient,
-                    format!("{name} @ {at}"),
-                    contrast,
-                ));
+            } else if shape.non_parallel.contains(&index) {
+                (0..cuts.len()).for_each(|cut| add(format!("{} @ {}", term.name(terms), cuts[cut]), Some(cut)));
+            } else {
+                add(term.name(terms), None);
             }
         }
+        for &feature in &self.dropped {
+            let name = terms.fields[feature].name.clone();
+            let at = coefficients.partition_point(|&(other, _)| other < feature);
+            let zero = Estimate { kind: Kind::Coefficient, name, value: 0.0, contrast: Vec::new() };
+            coefficients.insert(at, (feature, zero));
+        }
+        let mut estimates: Vec<_> = coefficients.into_iter().map(|(_, one)| one).collect();
         for (term, parameter) in
             shape.grading.dispersion.terms.iter().zip(shape.grading.dispersions())
         {
@@ -115,20 +132,38 @@ impl LinearFit {
 
     /// A threshold, with what centring took out of it for its own departures.
     fn own_contrast(&self, cut: usize) -> Direction {
-        let centres =
-            self.shape.non_parallel.iter().map(|&term| shift(&self.shape.score.terms[term]));
+        let centres = self.shape.non_parallel.iter().map(|&term| self.shift(term));
         (self.shape.grading.threshold(cut)..).zip(std::iter::once(1.0).chain(centres)).collect()
     }
 
     fn mean_contrast(&self) -> Direction {
-        self.shape.weights().zip(self.shape.score.terms.iter().map(shift)).collect()
+        self.shape.weights().zip(0..).map(|(weight, term)| (weight, self.shift(term))).collect()
+    }
+
+    /// How far a term's mean is from where it is reported from: zero or, for a reference level, one.
+    fn shift(&self, index: usize) -> f64 {
+        let term = &self.shape.score.terms[index];
+        term.centre * term.scale - f64::from(self.is_reference(index))
+    }
+
+    fn is_reference(&self, index: usize) -> bool {
+        let terms = &self.shape.score.terms;
+        self.against_first_level
+            && matches!(terms[index].part, Part::Level(_))
+            && (index == 0 || terms[index - 1].feature != terms[index].feature)
+    }
+
+    /// For each term of the score, the one that it is reported against, if any.
+    fn references(&self) -> Vec<Option<usize>> {
+        let mut references = Vec::new();
+        for run in self.shape.score.terms.chunk_by(|a, b| a.feature == b.feature) {
+            let first = Some(references.len()).filter(|&first| self.is_reference(first));
+            references.extend(std::iter::repeat_n(first, run.len()));
+        }
+        references
     }
 
     fn estimate(&self, kind: Kind, name: String, contrast: Direction) -> Estimate {
         Estimate { kind, name, value: along(&contrast, &self.point), contrast }
     }
-}
-
-fn shift(term: &Term) -> f64 {
-    term.centre * term.scale
 }

@@ -188,6 +188,8 @@ impl<'a> Fitter<'a> {
                 ..shape.clone()
             },
             point: fit.point.clone(),
+            against_first_level: self.settings.penalty != Penalty::Fixed(0.0),
+            dropped: self.plan.numbers_without_term(self.terms.schema, &shape.score),
             sparse: sparse.collect(),
             groups: None,
             votes: problem.evidence.has_votes().then_some(fit.votes),
@@ -243,7 +245,7 @@ impl<'a> Fitter<'a> {
     }
 
     /// A warning if the curves of some graded item cross.
-    fn crossing(&self, model: &LinearFit) -> Option<Notice> {
+    pub(super) fn crossing(&self, model: &LinearFit) -> Option<Notice> {
         let Shape { grading, non_parallel, .. } = &model.shape;
         if grading.family != Family::Cumulative || non_parallel.is_empty() {
             return None;

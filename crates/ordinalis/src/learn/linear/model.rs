@@ -24,6 +24,11 @@ pub(crate) struct LinearFit {
     pub(crate) shape: Shape,
     /// The shape's parameters, for standardised terms.
     pub(crate) point: Vec<f64>,
+    /// Whether every category has a weight, as under a penalty, but is reported against the first of
+    /// its feature. The scores' origin moves with that, so the models of release 0.1 lack it.
+    pub(crate) against_first_level: bool,
+    /// The score's features of numbers that have no term, being constant or collinear. They rise.
+    pub(crate) dropped: Vec<usize>,
     pub(crate) sparse: Vec<SparseWeights>,
     pub(crate) groups: Option<GroupEffects>,
     pub(crate) votes: Option<VoteModel>,
@@ -119,6 +124,11 @@ impl Predict for LinearFit {
         self.shape.score.validate(self.term_schema(schema))?;
         self.shape.grading.dispersion.validate(self.term_schema(schema))?;
         self.validate_shape()?;
+        let features = self.term_schema(schema).fields.len();
+        ensure_intact(
+            self.dropped.iter().all(|&feature| feature < features),
+            "its terms do not fit its features",
+        )?;
         // In the other shapes, thresholds need not rise.
         let thresholds = if self.shape.grading.is_tuned() {
             self.thresholds()

@@ -6,8 +6,8 @@ use std::ops::Range;
 use super::LinearSettings;
 use super::formula::{Expansion, Formula, Product};
 use crate::base::{Error, Result, quoted};
-use crate::data::Table;
-use crate::features::FeatureKind;
+use crate::data::{Cells, Table};
+use crate::features::{Encoding, FeatureKind, Part, Schema};
 use crate::solve::Task;
 
 /// The columns of a table that a linear model reads.
@@ -50,21 +50,22 @@ pub(super) struct Planned {
 }
 
 impl LinearSettings {
-    /// The columns that hold categories by these settings, whatever they look like: those that the
-    /// formula reads only through `C()`, the groups and the clusters.
+    /// The columns that hold categories by these settings, whatever they look like: the groups, the
+    /// clusters and those in `C()`, unless the formula also reads them as they are.
     pub(crate) fn category_columns(&self) -> Vec<String> {
         let texts = self.formula.iter().chain(&self.non_parallel).chain(&self.dispersion);
         let formulas = texts.filter_map(|text| Formula::parse(text, &[]).ok());
-        let main = self
-            .formula
-            .as_ref()
-            .and_then(|text| Formula::parse(text, &[]).ok())
-            .unwrap_or_default();
+        let main = self.written_formula();
         let declared = formulas.flat_map(|formula| {
-            let converted = formula.categories().filter(|name| !main.reads_as_given(name));
-            converted.map(str::to_owned).chain(formula.group.clone()).collect::<Vec<_>>()
+            formula.categories().map(str::to_owned).chain(formula.group.clone()).collect::<Vec<_>>()
         });
-        declared.chain(self.group.clone()).chain(self.cluster.clone()).collect()
+        let all = declared.chain(self.group.clone()).chain(self.cluster.clone());
+        all.filter(|name| !main.reads_as_given(name)).collect()
+    }
+
+    /// The formula without the columns that a dot stands for.
+    fn written_formula(&self) -> Formula {
+        self.formula.as_ref().and_then(|text| Formula::parse(text, &[]).ok()).unwrap_or_default()
     }
 
     pub(crate) fn names_columns(&self) -> bool {
@@ -73,7 +74,7 @@ impl LinearSettings {
     }
 
     /// The columns of a table that these settings read; `None` if that is simply all of them.
-    pub(crate) fn columns(&self, table: &Table) -> Result<Option<Columns>> {
+    pub(crate) fn columns(&self, table: &Table, categorical: &[String]) -> Result<Option<Columns>> {
         let columns: Vec<&str> = table.columns().iter().map(|column| column.name()).collect();
         let Some(NamedTerms { formula, dispersion, .. }) = NamedTerms::new(self, &columns, &[])?
         else {
@@ -84,6 +85,14 @@ impl LinearSettings {
         if let Some(unknown) = formula.mentioned().chain(special).find(|name| !known.contains(name))
         {
             table.column(unknown)?;
+        }
+        for name in formula.group.iter().chain(&self.cluster) {
+            let is_number = matches!(table.column(name)?.cells, Cells::Numbers(_));
+            if is_number && !categorical.contains(name) && self.written_formula().reads_as_given(name) {
+                return Err(Error::setting("it cannot both label groups or clusters and be a number in the formula")
+                    .in_column(name)
+                    .with_hint("take the labels from a copy of the column, or put the term in C() for categories"));
+            }
         }
         let terms = formula.terms.iter().chain(&dispersion).chain([&formula.offsets]);
         let mut used: HashSet<&str> = terms.flat_map(|term| formula.columns_of(term)).collect();
@@ -213,6 +222,15 @@ impl TermPlan {
             cluster: settings.cluster.as_ref().and_then(feature),
             expansion: Some(expansion),
         })
+    }
+
+    /// The score's features of numbers whose value is no term of `score`.
+    pub(super) fn numbers_without_term(&self, schema: &Schema, score: &Encoding) -> Vec<usize> {
+        let values = score.terms.iter().filter(|term| term.part == Part::Value);
+        let kept: HashSet<usize> = values.map(|term| term.feature).collect();
+        (0..self.dispersion.start)
+            .filter(|at| schema.fields[*at].kind == FeatureKind::Number && !kept.contains(at))
+            .collect()
     }
 
     fn of_columns(columns: &[&str]) -> Self {

@@ -19,6 +19,8 @@ pub(crate) struct Sample {
     pub(crate) observations: f64,
     /// The sum of the grades' weighted positions, which tells other grades of as many rows apart.
     pub(crate) checksum: f64,
+    /// The dropped rows, rising. They are not saved.
+    pub(crate) dropped_items: Vec<u32>,
 }
 
 /// Some evidence, and how many rows it is about: an aggregate has far fewer than it stands for.
@@ -64,6 +66,7 @@ impl Sample {
             dropped,
             observations: weight + used.pairs().counts.iter().flatten().sum::<f64>(),
             checksum,
+            dropped_items: Vec::new(),
         }
     }
 
@@ -105,7 +108,9 @@ pub(super) fn usable<'e>(
     }
     let sample = match &evidence {
         Cow::Owned(kept) => {
-            without_gaps(Extent::of(kept), Extent::of(terms.evidence), names, notices)?
+            let (mut dropped_items, used) = (terms.evidence.known_items(), kept.known_items());
+            dropped_items.retain(|item| used.binary_search(item).is_err());
+            Sample { dropped_items, ..without_gaps(Extent::of(kept), Extent::of(terms.evidence), names, notices)? }
         }
         Cow::Borrowed(all) => Sample::new(Extent::of(all), 0),
     };

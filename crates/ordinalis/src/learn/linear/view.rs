@@ -23,7 +23,8 @@ impl<'a> LinearModel<'a> {
         self.slopes().map(|one| one.name).chain(sparse).collect()
     }
 
-    /// The coefficients, in the units of the features. A positive one raises the grade.
+    /// The coefficients, in the units of the features. A positive one raises the grade. A category's
+    /// is against the reference level, and a numeric column that was dropped has 0.
     pub fn coefficients(&self) -> Vec<f64> {
         let sparse = self.fit.sparse_terms(self.schema).map(|(_, weight)| weight);
         self.slopes().map(|one| one.value).chain(sparse).collect()
@@ -36,13 +37,18 @@ impl<'a> LinearModel<'a> {
 
     /// Row by row, the covariance of the thresholds, the coefficients, any of the dispersion and the
     /// spread of any random intercept. `None` on wide data, or if the likelihood is flat somewhere.
+    /// The row and the column of a dropped term are NaN.
     pub fn covariance(&self) -> Option<Vec<f64>> {
         let model = self.fit;
         let covariance = model.uncertainty.covariance()?;
         let contrasts: Vec<_> =
             model.estimates(self.schema, self.scale).map(|one| one.contrast).collect();
         let (matrix, size) = (covariance.among(&contrasts), contrasts.len());
-        Some((0..size * size).map(|at| matrix.get(at / size, at % size)).collect())
+        let entry = |row: usize, column: usize| match contrasts[row].is_empty() || contrasts[column].is_empty() {
+            true => f64::NAN,
+            false => matrix.get(row, column),
+        };
+        Some((0..size * size).map(|at| entry(at / size, at % size)).collect())
     }
 
     /// The square roots of the diagonal of [`covariance`](Self::covariance).
@@ -52,7 +58,7 @@ impl<'a> LinearModel<'a> {
         Some(
             model
                 .estimates(self.schema, self.scale)
-                .map(|one| covariance.variance(&one.contrast).sqrt())
+                .map(|one| if one.is_fitted() { covariance.variance(&one.contrast).sqrt() } else { f64::NAN })
                 .collect(),
         )
     }

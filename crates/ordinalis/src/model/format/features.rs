@@ -19,6 +19,7 @@ mirror! {
         #[serde(default, skip_serializing_if = "std::ops::Not::not")] is_group: bool,
         #[serde(default, skip_serializing_if = "std::ops::Not::not")] uniform_reading: bool,
         #[serde(default, skip_serializing_if = "Vec::is_empty")] missing_codes: Vec<f64>,
+        #[serde(default, skip_serializing_if = "Vec::is_empty")] unused_levels: Vec<u32>,
     }
 
     #[derive(Clone)]

@@ -30,6 +30,10 @@ pub(super) struct Terms {
     expansion: Option<Expansion>,
     point: Vec<f64>,
     #[serde(default)]
+    against_first_level: bool,
+    #[serde(default)]
+    dropped: Vec<usize>,
+    #[serde(default)]
     sparse: Vec<SparseWeights>,
     groups: Option<GroupEffects>,
     votes: Option<VoteModel>,
@@ -67,7 +71,7 @@ mirror! {
 
     struct Ending: linear::Ending { log_likelihood: f64, converged: bool, iterations: usize, }
 
-    struct Sample: linear::Sample { rows: usize, dropped: usize, observations: f64, checksum: f64, }
+    struct Sample: linear::Sample { rows: usize, dropped: usize, observations: f64, checksum: f64, ..dropped_items }
 
     enum Uncertainty: solve::Uncertainty {
         Information(rows: Vec<Vec<f64>>), Covariance(rows: Vec<Vec<f64>>), Unknown,
@@ -119,6 +123,8 @@ impl Mirror<LinearFit> for Linear {
             present: grading.present.clone(),
             expansion: Mirror::of(&live.expansion),
             point: live.point.clone(),
+            against_first_level: live.against_first_level,
+            dropped: live.dropped.clone(),
             sparse: Mirror::of(&live.sparse),
             groups: Mirror::of(&live.groups),
             votes: Mirror::of(&live.votes),
@@ -176,6 +182,8 @@ impl Mirror<LinearFit> for Linear {
             shape: shape.with_departures(non_parallel),
             expansion: stored.expansion.load(schema)?,
             point: stored.point,
+            against_first_level: stored.against_first_level,
+            dropped: stored.dropped,
             sparse: stored.sparse.load(schema)?,
             groups: stored.groups.load(schema)?,
             votes: stored.votes.load(schema)?,

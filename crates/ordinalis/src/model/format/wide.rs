@@ -69,6 +69,8 @@ impl Wide {
             },
             parameters: point.len(),
             point,
+            against_first_level: false,
+            dropped: Vec::new(),
             sparse: features
                 .into_iter()
                 .zip(blocks)

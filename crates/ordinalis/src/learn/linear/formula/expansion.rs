@@ -219,7 +219,11 @@ impl Source {
                     return Err(not_numbers(field, &source.label));
                 }
                 Reading::Category { reference: Some(level) } => code_of(&level, field)?,
-                Reading::Category { .. } | Reading::Plain if source.expression.is_column() => 0,
+                Reading::Category { .. } | Reading::Plain if source.expression.is_column() => {
+                    let used = (0..features.rows).filter(|&row| weights[row] > 0.0);
+                    let codes = used.map(|row| cell(&features.columns[source.features[0]], row));
+                    codes.fold(f64::NAN, f64::min) as u32
+                }
                 _ => return Err(not_numbers(field, &source.label)),
             };
             source.basis = Basis::Category { levels: field.levels.len(), reference };

@@ -1,6 +1,7 @@
 //! Average marginal effects: how each column of the table moves the probability of each grade.
 
 use super::Inference;
+use super::estimable::Aliases;
 use crate::base::Result;
 use crate::data::{Numbers, Span};
 use crate::features::{Feature, Features};
@@ -10,16 +11,20 @@ use crate::num::{Standard, add_scaled, add_to, reduce_chunks, sparse};
 pub(crate) struct Effect {
     /// `age` for a slope; `country=Norway` or `smoker=1` for a change from the reference.
     pub(crate) name: String,
-    /// For each grade that occurred, the effect and its standard error. Empty if the formula is not
-    /// defined on both sides of every value.
+    /// For each grade that occurred, the effect and its standard error. Empty if it is not
+    /// estimable, or if the formula is not defined on both sides of every value.
     pub(crate) by_grade: Vec<[f64; 2]>,
 }
+
+/// Half the step of a derivative, in standard deviations.
+const STEP: f64 = 1e-5;
 
 /// The rows that the fit used.
 struct Used<'a> {
     features: Features<'a>,
     /// They sum to 1.
     weights: Vec<f64>,
+    aliases: Aliases,
 }
 
 impl Inference<'_> {
@@ -33,15 +38,18 @@ impl Inference<'_> {
         let (items, weights) = (evidence.known_items(), evidence.item_weights());
         let total: f64 = weights.iter().sum();
         let weights = items.iter().map(|&item| weights[item as usize] / total).collect();
-        let mut used = Used { features: table.features.take(&items), weights };
+        let (features, in_score) = (table.features.take(&items), self.fitter.plan.dispersion.start);
+        let aliases = self.model.with_terms(&features, |terms| Aliases::of(terms, in_score))?;
+        let mut used = Used { features, weights, aliases };
         let mut effects = Vec::new();
         for feature in self.inputs() {
             let original = used.features.columns[feature].clone();
             let (reference, changes) = self.changes(feature, &original);
-            let before = self.mean_probabilities(&mut used, feature, reference);
+            let distance = if matches!(original, Feature::Number(_)) { STEP } else { 1.0 };
+            let before = self.mean_probabilities(&mut used, feature, reference, distance);
             for (name, changed, size) in changes {
                 table.progress.check()?;
-                let after = self.mean_probabilities(&mut used, feature, changed);
+                let after = self.mean_probabilities(&mut used, feature, changed, distance);
                 let difference = after.zip(before.as_ref()).map(|(mut after, before)| {
                     add_scaled(&mut after, -1.0, before);
                     after
@@ -88,9 +96,6 @@ impl Inference<'_> {
         feature: usize,
         column: &Feature,
     ) -> (Feature<'static>, Vec<(String, Feature<'static>, f64)>) {
-        /// Half the step of a derivative, in standard deviations.
-        const STEP: f64 = 1e-5;
-
         let field = &self.fitter.table.schema.fields[feature];
         match column {
             Feature::Category { codes, levels } => {
@@ -138,11 +143,13 @@ impl Inference<'_> {
     }
 
     /// With one column replaced, for each grade: the gradient of its mean probability, and then that mean.
+    /// `None` if that is not estimable; the column has moved by `distance` standard deviations or more.
     fn mean_probabilities<'a>(
         &self,
         used: &mut Used<'a>,
         feature: usize,
         column: Feature<'a>,
+        distance: f64,
     ) -> Option<Vec<f64>> {
         used.features.columns[feature] = column;
         let (model, width) = (self.model, self.model.point.len() + 1);
@@ -171,6 +178,7 @@ impl Inference<'_> {
                 sums
             })
         };
-        model.with_terms(&used.features, of_terms).ok()
+        let if_estimable = |terms: &Features| used.aliases.hold_in(terms, distance).then(|| of_terms(terms));
+        model.with_terms(&used.features, if_estimable).ok()?
     }
 }

@@ -3,6 +3,7 @@
 mod brant;
 mod effects;
 mod errors;
+mod estimable;
 mod nested;
 mod profile;
 mod refits;
@@ -21,6 +22,10 @@ use crate::base::{Error, Notice, Result};
 use crate::num::newton::Stop;
 use crate::num::{ChiSquaredTest, Direction, Verdict};
 use crate::solve::{Fit, MAX_PARAMETERS, Optimum};
+
+/// Between curves that cross, a grade's probability is negative. The others then sum to more than 1,
+/// which raises the likelihood for nothing.
+const CROSSING: &str = "the curves cross inside the data, which inflates the likelihood";
 
 /// A test of one term or, without a name, of them all.
 #[derive(Clone, Debug, Serialize)]
@@ -146,6 +151,8 @@ impl Inference<'_> {
             Some("a penalty biases the estimates")
         } else if !model.ending.converged {
             Some("the fit did not converge")
+        } else if self.fitter.crossing(model).is_some() {
+            Some(CROSSING)
         } else if self.fit.marginal.is_none() {
             Some("beside votes or raters, a random intercept has no exact likelihood")
         } else {

@@ -1,5 +1,6 @@
 //! The likelihood-ratio test between two fitted models.
 
+use super::CROSSING;
 use crate::base::{Error, Result};
 use crate::features::Schema;
 use crate::learn::linear::LinearFit;
@@ -22,6 +23,10 @@ pub(in crate::learn::linear) fn between(
             "one has a random intercept beside votes or raters",
         ),
         (!(small.ending.converged && large.ending.converged), "one did not converge"),
+        (
+            [small, large].iter().any(|one| one.findings.untested.as_deref() == Some(CROSSING)),
+            "the curves of one cross inside the data, which inflates its likelihood",
+        ),
         (
             !small.sample.matches(&large.sample),
             "they were fitted to different rows, perhaps through missing cells",

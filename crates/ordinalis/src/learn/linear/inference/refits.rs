@@ -3,7 +3,8 @@
 //! They are likelihood-ratio tests. Those trust the likelihood, so beside robust standard errors
 //! they are Wald's instead.
 
-use super::{Inference, TermTest};
+use super::{CROSSING, Inference, TermTest};
+use crate::learn::linear::LinearFit;
 use crate::base::Result;
 use crate::learn::linear::plan::Planned;
 use crate::learn::linear::robust::{Errors, Sandwich};
@@ -62,7 +63,10 @@ impl Inference<'_> {
         let directions = self.directions(&shape);
         let optimum = self.refit(&shape, &start, &directions, &[])?;
         let added = departures(&shape, &directions, members);
+        let point = optimum.point[optimum.point.len() - shape.size()..].to_vec();
+        let free = LinearFit { shape: shape.clone(), point, ..model.clone() };
         Ok(match (&optimum.outcome, &model.errors) {
+            _ if self.fitter.crossing(&free).is_some() => Err(format!("with free slopes {CROSSING}")),
             (Outcome::Stalled, _) => Err("the fit with free slopes did not converge".into()),
             // Where slopes grow without end, the likelihood has still reached its bound.
             (_, Errors::Model) => ChiSquaredTest::of(

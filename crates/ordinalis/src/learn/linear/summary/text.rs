@@ -140,7 +140,7 @@ impl LinearSummary<'_> {
         let rows = by_name.iter().map(|effects| {
             let cells = effects.iter().map(|one| match one.estimate.zip(one.std_error) {
                 Some((effect, error)) => format!("{effect:+.4} ({error:.4})"),
-                None => "no slope".into(),
+                None => "not estimable".into(),
             });
             [effects[0].name.to_owned()].into_iter().chain(cells).collect()
         });
