@@ -6,6 +6,7 @@ import scipy.stats
 import sklearn.metrics as sk
 from conftest import LABELS, as_text, generated
 from sklearn.exceptions import UndefinedMetricWarning
+from sklearn.pipeline import make_pipeline
 
 from ordinalis import OrdinalLinear, metrics
 
@@ -95,3 +96,11 @@ def test_columns_that_could_start_at_0_or_1_get_a_warning():
 def test_bad_input_gets_its_cause(call, message):
     with pytest.raises(ValueError, match=message):
         call()
+
+
+@pytest.mark.parametrize("name", ["mae", "rps"])
+def test_a_scorer_skips_the_estimators_missing_codes(name):
+    X, y = generated()
+    coded = np.where(np.arange(len(y)) < 20, 99, y)
+    model = make_pipeline(OrdinalLinear(missing_codes=[99])).fit(X, coded)
+    assert metrics.scorer(name)(model, X, coded) == pytest.approx(metrics.scorer(name)(model, X[20:], y[20:]))

@@ -109,3 +109,17 @@ def test_numeric_grades_and_scores_alone():
 def test_what_it_cannot_express_is_refused_by_name(model, named):
     with pytest.raises(ValueError, match=named):
         to_onnx(model.fit(*generated()))
+
+
+@pytest.mark.parametrize("kind", [OrdinalLinear, OrdinalBoost])
+def test_the_graph_reads_codes_padding_and_unused_levels_as_the_model_does(kind):
+    X, y = table(600, 0, kinds=3)
+    X = X.assign(b=X.b.mask(y + X.c > 2, -9), kind=" " + X.kind.fillna("no kind") + "  ")
+    model = kind(missing_codes=[-9], **({"penalty": 1} if kind is OrdinalLinear else {}))
+    model.fit(X, y, 1.0 * (X.kind != " k0  "))
+    session = onnxruntime.InferenceSession(to_onnx(model).SerializeToString())
+    for new in (X, X.assign(kind=" ")):
+        raw = {"numbers": new[["a", "b", "c"]].to_numpy(), "categories": new[["kind"]].to_numpy(object)}
+        assert_allclose(session.run(["score"], raw)[0], model.predict_score(new), atol=1e-4)
+    untidy = X.assign(kind="\t" + X.kind)
+    assert_allclose(run(model, untidy)[0], model.predict_score(untidy), atol=1e-4)

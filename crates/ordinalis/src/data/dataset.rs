@@ -6,8 +6,8 @@ use super::grades::one_grade;
 use super::{Grades, Origin, Ratings, Scale, Span, Table, Vote, Votes};
 use crate::base::{Error, Notice, Result};
 
-/// Far above any count, and low enough for sums of squared weights to stay finite.
-const MAX_WEIGHT: f64 = 1e30;
+/// Above any count, and low enough for squares to stay finite in single precision.
+const MAX_WEIGHT: f64 = 1e15;
 
 /// What a model is fitted to: a table in which every column is a feature, with grades, ratings or votes.
 #[derive(Clone, Debug)]

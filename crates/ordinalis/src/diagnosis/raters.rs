@@ -39,7 +39,8 @@ pub(super) fn graders(data: &Dataset, predictions: &Predictions) -> Vec<Grader> 
     let grader = |(name, [ratings, sum, squares]): (&String, [f64; 3])| {
         let lean = sum / ratings;
         let spread = (squares / ratings - lean * lean).max(0.0);
-        let lean_error = (ratings >= 2.0).then(|| (spread / (ratings - 1.0)).sqrt());
+        // The variance of Student's t, so that a normal interval holds for few ratings too.
+        let lean_error = (ratings >= 4.0).then(|| (spread / (ratings - 3.0)).sqrt());
         (ratings > 0.0).then(|| Grader { name: name.clone(), ratings, lean, lean_error })
     };
     ratings.raters.0.iter().zip(moments).filter_map(grader).collect()

@@ -87,6 +87,7 @@ mirror! {
 
     struct TermTest: linear::TermTest {
         term: Option<String>, #[serde(flatten)] test: Option<ChiSquaredTest>, reason: Option<String>,
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")] by_score: bool,
     }
 
     struct Effect: linear::Effect { name: String, by_grade: Vec<[f64; 2]>, }

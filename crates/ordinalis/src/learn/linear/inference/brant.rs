@@ -46,6 +46,8 @@ impl Inference<'_> {
             return Ok(Err("it takes the rows to be independent"));
         } else if shape.grading.cuts() * (1 + shape.score.terms.len()) > MAX_PARAMETERS {
             return Ok(Err("the binary fits have too many parameters"));
+        } else if let Some(reason) = self.too_few_rows(shape.score.terms.len()) {
+            return Ok(Err(reason));
         }
         let (design, mut point, mut information) =
             (Design::new(&shape.score, features), Vec::new(), Symmetric::default());

@@ -7,6 +7,9 @@ use crate::learn::linear::robust::{Errors, Sandwich};
 use crate::learn::linear::{Intervals, StandardErrors};
 use crate::solve::{MAX_PARAMETERS, Uncertainty};
 
+/// Below so many clusters the sandwich is clearly too small.
+const FEW_CLUSTERS: usize = 30;
+
 impl Inference<'_> {
     /// `None` for the model's own.
     pub(super) fn standard_errors(
@@ -56,6 +59,11 @@ impl Inference<'_> {
                 "the data is too small for robust standard errors, so these are the model's",
             )
         }));
+        if let Some((_, Errors::Cluster { clusters: clusters @ ..FEW_CLUSTERS, .. })) = measured {
+            notices.extend(is_asked.then(|| Notice::note(format!(
+                "with only {clusters} clusters, intervals are too narrow and p-values too small; a random intercept does better"
+            ))));
+        }
         Ok(measured)
     }
 

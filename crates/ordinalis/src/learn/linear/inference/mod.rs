@@ -7,6 +7,7 @@ mod estimable;
 mod nested;
 mod profile;
 mod refits;
+mod score;
 
 use serde::Serialize;
 
@@ -35,6 +36,9 @@ pub(crate) struct TermTest {
     pub(crate) test: Option<ChiSquaredTest>,
     /// Why there is no test.
     pub(crate) reason: Option<String>,
+    /// Whether the score test stands in for a refit.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) by_score: bool,
 }
 
 impl TermTest {
@@ -43,6 +47,7 @@ impl TermTest {
             term: term.map(|term| term.name.clone()),
             test: verdict.clone().ok(),
             reason: verdict.err(),
+            by_score: false,
         }
     }
 }
@@ -185,6 +190,20 @@ impl Inference<'_> {
             }
             _ => None,
         }
+    }
+
+    /// Why so many slopes cannot be fitted at each threshold: only the rows of the grade between two
+    /// thresholds tell their slopes apart. Five is Cochran's (1954) rule for the cells of a table.
+    fn too_few_rows(&self, slopes: usize) -> Option<&'static str> {
+        let evidence = self.fitter.terms.evidence;
+        let mut rows = vec![0.0; evidence.grades()];
+        for one in evidence.observed() {
+            let span = &mut rows[usize::from(one.span.low)..=usize::from(one.span.high)];
+            let share = one.weight / span.len() as f64;
+            span.iter_mut().for_each(|rows| *rows += share);
+        }
+        let is_rare = |&grade: &u16| rows[usize::from(grade)] < 5.0 * slopes as f64;
+        self.model.shape.grading.present.iter().any(is_rare).then_some("some grade has fewer than 5 rows for each slope")
     }
 
     /// The numeric terms of the score that a planned one makes.

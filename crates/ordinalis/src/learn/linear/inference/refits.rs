@@ -21,7 +21,7 @@ impl Inference<'_> {
 
     pub(super) fn test_parallel_lines(&self) -> Result<Vec<TermTest>> {
         self.parallel_terms()
-            .map(|(planned, members)| Ok(TermTest::new(planned, self.freeing(&members)?)))
+            .map(|(planned, members)| self.freeing(planned, &members))
             .collect()
     }
 
@@ -54,15 +54,25 @@ impl Inference<'_> {
         })
     }
 
-    fn freeing(&self, members: &[usize]) -> Result<Verdict> {
-        let model = self.model;
-        let (shape, start) = model.shape.freeing(members, &model.point);
+    /// By a refit where that holds its level, and else by the score test.
+    fn freeing(&self, planned: Option<&Planned>, members: &[usize]) -> Result<TermTest> {
+        let (shape, start) = self.model.shape.freeing(members, &self.model.point);
         if shape.size() > MAX_PARAMETERS {
-            return Ok(Err("the model with free slopes has too many parameters".into()));
+            return Ok(TermTest::new(planned, Err("the model with free slopes has too many parameters".into())));
         }
-        let directions = self.directions(&shape);
-        let optimum = self.refit(&shape, &start, &directions, &[])?;
-        let added = departures(&shape, &directions, members);
+        let added = departures(&shape, &self.directions(&shape), members);
+        let refitted = match self.too_few_rows(members.len()) {
+            Some(reason) => Err(reason.into()),
+            None => self.against_free_slopes(&shape, &start, &added)?,
+        };
+        let score = refitted.is_err().then(|| self.score_statistic(&shape, &start)).flatten();
+        let verdict = score.map_or(refitted, |_| ChiSquaredTest::of(score, added.len()));
+        Ok(TermTest { by_score: score.is_some(), ..TermTest::new(planned, verdict) })
+    }
+
+    fn against_free_slopes(&self, shape: &Shape, start: &[f64], added: &[Direction]) -> Result<Verdict> {
+        let (model, directions) = (self.model, self.directions(shape));
+        let optimum = self.refit(shape, start, &directions, &[])?;
         let point = optimum.point[optimum.point.len() - shape.size()..].to_vec();
         let free = LinearFit { shape: shape.clone(), point, ..model.clone() };
         Ok(match (&optimum.outcome, &model.errors) {
@@ -76,14 +86,14 @@ impl Inference<'_> {
             (Outcome::Unbounded(_), _) => Err("some free slopes are infinite".into()),
             (Outcome::Converged, errors) => {
                 let (problem, Optimum { point, marginal, .. }) =
-                    (&self.fitter.problem(&shape), &optimum);
+                    (&self.fitter.problem(shape), &optimum);
                 let (sandwich, of_model) = (
                     Sandwich { problem, point, marginal, clusters: self.fitter.clusters() },
                     marginal.uncertainty(&directions),
                 );
                 let uncertainty =
                     sandwich.measure(errors, &of_model)?.map_or(of_model, |(measured, _)| measured);
-                wald(&uncertainty, &added, &point[problem.layout.raters()..])
+                wald(&uncertainty, added, &point[problem.layout.raters()..])
             }
         })
     }

@@ -159,7 +159,7 @@ fn write_tests(f: &mut Formatter<'_>, title: &str, tests: &[TermTest]) -> fmt::R
     let cells = |tested: &TermTest| {
         tested.test.map(|test| {
             vec![
-                name(tested),
+                name(tested) + if tested.by_score { " (score test)" } else { "" },
                 format!("{:.3}", test.statistic),
                 test.df.to_string(),
                 chance(test.p_value),
