@@ -95,7 +95,7 @@ def parallel_lines(grades: int, columns: int, random: Generator, rows: int) -> O
     y = graded(random, X[:, 0], np.linspace(-1, 1, grades - 1) * min(grades / 2.75, 4))
     summary, robust = (fitted(Linear(tests=True, errors=errors), X, y) for errors in ("model", "robust"))
     return {
-        "test by likelihood ratio": rejects(summary["parallel_tests"][:1]),
+        "test by likelihood ratio or score": rejects(summary["parallel_tests"][:1]),
         "test by Brant's method": rejects(summary["brant_tests"][:1]),
         "test by Wald's method, robust": rejects(robust["parallel_tests"][:1]),
         "test that gives the advice": [bool(summary["not_parallel"])],
@@ -160,13 +160,14 @@ def grades_and_votes(random: Generator, items: int) -> Outcomes:
 
 
 def raters(random: Generator, items: int) -> Outcomes:
-    """Eight raters give three ratings and ten votes an item. A rater's figures are against the raters' mean."""
+    """Eight raters give three ratings and ten votes an item."""
     X, severity, reliability = random.normal(size=(items, 2)), random.normal(0, 0.6, 8), random.normal(1, 0.3, 8)
     item, rater, voter = np.arange(3 * items) // 3, random.integers(8, size=3 * items), np.arange(10 * items) % 8
     ratings = Ratings(item, graded(random, X[item, 0] - severity[rater]), rater=rater)
     sides = random_pairs(random, items, 10 * items)
     pairs = voted(random, X[:, 0], *sides, rater=voter, reliability=reliability[voter])
     rated, compared = fitted(Linear(tests=False), X, ratings=ratings), fitted(Linear(tests=False), X, pairs=pairs)
+    typical = (reliability**2).sum() / np.abs(reliability).sum()  # What the fit calls a reliability of 1.
 
     def figure(summary: Row, name: str, truths: Any) -> list[bool]:
         table = pd.DataFrame(summary["raters"])
@@ -174,9 +175,9 @@ def raters(random: Generator, items: int) -> Outcomes:
 
     return {
         "slope, ratings": covers(rated["coefficients"][0], 1),
-        "slope, votes": covers(compared["coefficients"][0], reliability.mean()),
+        "slope, votes": covers(compared["coefficients"][0], typical),
         "severity": figure(rated, "severity", severity - severity.mean()),
-        "reliability": figure(compared, "reliability", reliability / reliability.mean()),
+        "reliability": figure(compared, "reliability", reliability / typical),
     }
 
 
@@ -219,8 +220,8 @@ def true_model() -> OrdinalLinear:
 
 
 def reported(random: Generator, items: int) -> Outcomes:
-    """The page's intervals for the true model and twenty equal raters, read from its drawings."""
-    X, rater = random.normal(size=(items, 1)), np.arange(2 * items) % 20
+    """The page's intervals for the true model and twelve equal raters, read from its drawings."""
+    X, rater = random.normal(size=(items, 1)), np.arange(2 * items) % 12
     item = np.arange(2 * items) // 2
     ratings = Ratings(item, graded(random, X[item, 0]), rater=rater)
     pairs = voted(random, X[:, 0], *random_pairs(random, items, 2 * items), rater=rater)

@@ -40,7 +40,7 @@ def test_effects_that_reach_an_empty_cell_are_withheld():
 def test_effects_of_aliased_columns_are_withheld():
     X, y = sites()
     model = OrdinalLinear().fit(X.assign(coast=X.site == "south", double=2 * X.x), y)
-    assert estimable(model) == {"x": False, "site=north": True, "site=south": False, "arm=v": True}
+    assert estimable(model) == {"x": False, "site=north": False, "site=south": False, "arm=v": True}
 
 
 def test_a_level_of_rows_without_weight_is_unseen(estimator, tmp_path):
