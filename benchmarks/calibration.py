@@ -153,7 +153,9 @@ def grades_and_votes(random: Generator, items: int) -> Outcomes:
     for own, spread in (("", 0), (", items with own effects", 0.7)):
         scores = X[:, 0] + 0.5 * X[:, 1] + spread * random.normal(size=items)
         y = np.where(np.arange(items) < items // 2, graded(random, scores), np.nan)
-        summary = fitted(Linear(tests=False), X, y, pairs=voted(random, scores, *random_pairs(random, items, 5 * items)))
+        summary = fitted(
+            Linear(tests=False), X, y, pairs=voted(random, scores, *random_pairs(random, items, 5 * items))
+        )
         found[f"slope{own}"] = covers(summary["coefficients"][2], 0)
         found[f"test of agreement{own}"] = rejects([(summary.get("agreement") or {}).get("test")])
     return found
@@ -305,7 +307,10 @@ def main() -> None:
         small, large = (measure(name, size, asked.samples) for size in sizes)
         title = f"`{name}`: {sizes[0]} and {sizes[1]} {unit}"
         for what in small:
-            print(f"| {title} | {what} | {5 if what.startswith('test') else 95} | {small[what]} | {large[what]} |", flush=True)
+            print(
+                f"| {title} | {what} | {5 if what.startswith('test') else 95} | {small[what]} | {large[what]} |",
+                flush=True,
+            )
             title = ""
 
 

@@ -156,7 +156,8 @@ def test_a_wrapper_warns_of_them_too(wrapper):
 
 
 @pytest.mark.parametrize(
-    "settings", [{"formula": "y ~ x + k + (1 | k)"}, {"formula": "y ~ x:k", "group": "k"}, {"formula": "y ~ k", "cluster": "k"}]
+    "settings",
+    [{"formula": "y ~ x + k + (1 | k)"}, {"formula": "y ~ x:k", "group": "k"}, {"formula": "y ~ k", "cluster": "k"}],
 )
 def test_a_number_in_a_formula_cannot_label_groups_too(settings):
     X, y = sites()

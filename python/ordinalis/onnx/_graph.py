@@ -77,7 +77,11 @@ class Graph:
         graph = helper.make_graph(self._nodes, "ordinalis", inputs, self._outputs, self._constants)
         opsets = [helper.make_opsetid("", self._opset), helper.make_opsetid("ai.onnx.ml", 3)]
         model = helper.make_model(
-            graph, opset_imports=opsets, ir_version=self._ir_version, producer_name="ordinalis", producer_version=VERSION
+            graph,
+            opset_imports=opsets,
+            ir_version=self._ir_version,
+            producer_name="ordinalis",
+            producer_version=VERSION,
         )
         helper.set_model_props(model, {name: json.dumps(columns) for (name, _), columns in given.items()})
         checker.check_model(model)

@@ -76,8 +76,11 @@ impl<'a> Dataset<'a> {
             return Err(self.items.origin().blame_row(row, error));
         }
         if let Some(row) = weights.iter().position(|&weight| weight > MAX_WEIGHT) {
-            let error = Error::data(format!("the weight {:e} is too large to be a count of rows", weights[row]))
-                .with_hint("divide the weights by their mean");
+            let error = Error::data(format!(
+                "the weight {:e} is too large to be a count of rows",
+                weights[row]
+            ))
+            .with_hint("divide the weights by their mean");
             return Err(self.items.origin().blame_row(row, error));
         }
         Ok(Self { weights: Some(weights), ..self })
@@ -160,8 +163,12 @@ impl<'a> Dataset<'a> {
         let mean = total / rows;
         let harm = match weights.clone().all(|weight| weight.fract() == 0.0) {
             true if rows < LONG_AND_FULL.0 || mean < LONG_AND_FULL.1 => return None,
-            _ if mean > FAR => "standard errors and penalties are too small. If they are survey weights",
-            _ if mean < 1.0 / FAR || total < 1.5 => "standard errors and penalties are too large. If they are shares",
+            _ if mean > FAR => {
+                "standard errors and penalties are too small. If they are survey weights"
+            }
+            _ if mean < 1.0 / FAR || total < 1.5 => {
+                "standard errors and penalties are too large. If they are shares"
+            }
             _ => return None,
         };
         Some(Notice::warning(format!(

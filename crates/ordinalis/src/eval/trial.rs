@@ -101,10 +101,8 @@ impl<'a> Trial<'a> {
                 simulated.map_err(|error| self.data.items.origin().blame(error))?
             }
         };
-        let mut graded: Vec<usize> = Evidence::of(&with_votes)
-            .observed().iter()
-            .map(|one| one.item as usize)
-            .collect();
+        let mut graded: Vec<usize> =
+            Evidence::of(&with_votes).observed().iter().map(|one| one.item as usize).collect();
         graded.dedup();
         let test = self.data.take(&test_rows);
         let mut truth = Evidence::of(&test).observed().to_vec();

@@ -95,9 +95,11 @@ impl Schema {
         for (field, feature) in self.fields.iter_mut().zip(&features.columns) {
             let Feature::Category { codes, levels } = feature else { continue };
             let mut is_used = vec![false; *levels];
-            let filled = rows.iter().map(|&row| codes[row as usize]).filter(|&code| code != MISSING);
+            let filled =
+                rows.iter().map(|&row| codes[row as usize]).filter(|&code| code != MISSING);
             filled.for_each(|code| is_used[code as usize] = true);
-            field.unused_levels = (0..*levels as u32).filter(|&code| !is_used[code as usize]).collect();
+            field.unused_levels =
+                (0..*levels as u32).filter(|&code| !is_used[code as usize]).collect();
         }
     }
 

@@ -130,8 +130,11 @@ impl Settings {
     }
 
     fn schema_of_answers(&self, items: &Table, progress: &Progress) -> Result<(Schema, usize)> {
-        let Some(columns) =
-            self.linear().map(|linear| linear.columns(items, &self.categorical)).transpose()?.flatten()
+        let Some(columns) = self
+            .linear()
+            .map(|linear| linear.columns(items, &self.categorical))
+            .transpose()?
+            .flatten()
         else {
             return Ok((Schema::infer(items, &self.categorical, &self.text, progress)?, 0));
         };

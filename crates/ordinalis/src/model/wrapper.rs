@@ -51,7 +51,13 @@ impl Training {
         if let Some(factors) = settings.settle(&weighted, Some(grades.scale()))? {
             weigh_grades(&mut weighted, &factors);
         }
-        Ok(Self { settings, scale: grades.scale().clone(), evidence, weighted, weight_warning: data.weight_warning() })
+        Ok(Self {
+            settings,
+            scale: grades.scale().clone(),
+            evidence,
+            weighted,
+            weight_warning: data.weight_warning(),
+        })
     }
 
     /// The scale.
@@ -61,7 +67,11 @@ impl Training {
 
     /// What there is to say about the grades.
     pub fn notices(&self) -> Vec<Notice> {
-        self.weight_warning.iter().cloned().chain(self.evidence.notices(Some(&self.scale), true)).collect()
+        self.weight_warning
+            .iter()
+            .cloned()
+            .chain(self.evidence.notices(Some(&self.scale), true))
+            .collect()
     }
 
     /// The row, the lowest and highest position, and the weight of each grade that counts.

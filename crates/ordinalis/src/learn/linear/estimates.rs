@@ -52,20 +52,27 @@ impl LinearFit {
         let (mut coefficients, references) = (Vec::new(), self.references());
         for (index, term) in shape.score.terms[..shape.fitted_terms()].iter().enumerate() {
             let contrast = |cut: Option<usize>| {
-                let signed = [(index, term.scale)].into_iter().chain(references[index].map(|at| (at, -1.0)));
+                let signed =
+                    [(index, term.scale)].into_iter().chain(references[index].map(|at| (at, -1.0)));
                 let parameters = |(term, factor): (usize, f64)| {
                     let departure = cut.and_then(|cut| shape.departure(term, cut));
-                    departure.into_iter().chain([shape.weights().start + term]).map(move |at| (at, factor))
+                    departure
+                        .into_iter()
+                        .chain([shape.weights().start + term])
+                        .map(move |at| (at, factor))
                 };
                 signed.flat_map(parameters).collect()
             };
             let mut add = |name, cut| {
-                coefficients.push((term.feature, self.estimate(Kind::Coefficient, name, contrast(cut))))
+                coefficients
+                    .push((term.feature, self.estimate(Kind::Coefficient, name, contrast(cut))))
             };
             if references[index] == Some(index) {
                 continue;
             } else if shape.non_parallel.contains(&index) {
-                (0..cuts.len()).for_each(|cut| add(format!("{} @ {}", term.name(terms), cuts[cut]), Some(cut)));
+                (0..cuts.len()).for_each(|cut| {
+                    add(format!("{} @ {}", term.name(terms), cuts[cut]), Some(cut))
+                });
             } else {
                 add(term.name(terms), None);
             }

@@ -90,7 +90,12 @@ impl ItemEffects {
     /// The covariance under these effects, with each variance raised to the sandwich's where that is
     /// larger. The levels of one feature share their mean ratio (Rao and Scott 1981), which does not
     /// depend on the reference. `terms` are those of the last parameters.
-    pub(super) fn at_least(&self, bread: &Covariance, sandwich: &Uncertainty, terms: &[Term]) -> Uncertainty {
+    pub(super) fn at_least(
+        &self,
+        bread: &Covariance,
+        sandwich: &Uncertainty,
+        terms: &[Term],
+    ) -> Uncertainty {
         let units: Vec<_> = (0..self.meat.size()).map(|at| vec![(at, 1.0)]).collect();
         let (own, sandwich) =
             (bread.among(&units).merged(bread.around(&self.meat)), sandwich.covariance());
@@ -99,7 +104,9 @@ impl ItemEffects {
         for size in std::iter::repeat_n(1, units.len() - terms.len()).chain(by_feature) {
             let block = &units[factors.len()..][..size];
             let cholesky = Covariance::Whole(&own).among(block).cholesky(|_| 0.0);
-            let trace = |other: Symmetric| (0..size).map(|at| cholesky.solve(other.whole_row(at))[at]).sum::<f64>();
+            let trace = |other: Symmetric| {
+                (0..size).map(|at| cholesky.solve(other.whole_row(at))[at]).sum::<f64>()
+            };
             let ratio = sandwich.as_ref().map_or(0.0, |one| trace(one.among(block))) / size as f64;
             factors.extend(std::iter::repeat_n(ratio.max(1.0).sqrt(), size));
         }

@@ -88,7 +88,10 @@ impl LinearSettings {
         }
         for name in formula.group.iter().chain(&self.cluster) {
             let is_number = matches!(table.column(name)?.cells, Cells::Numbers(_));
-            if is_number && !categorical.contains(name) && self.written_formula().reads_as_given(name) {
+            if is_number
+                && !categorical.contains(name)
+                && self.written_formula().reads_as_given(name)
+            {
                 return Err(Error::setting("it cannot both label groups or clusters and be a number in the formula")
                     .in_column(name)
                     .with_hint("take the labels from a copy of the column, or put the term in C() for categories"));

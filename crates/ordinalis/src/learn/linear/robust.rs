@@ -62,7 +62,11 @@ impl Sandwich<'_> {
         let mut covariance = Uncertainty::Covariance(bread.around(&meat));
         covariance.scale(&vec![(clusters as f64 / (clusters - 1) as f64).sqrt(); meat.size()]);
         if self.problem.evidence.has_votes() {
-            covariance = ItemEffects::new(self, &bread).at_least(&bread, &covariance, &self.problem.terms.terms);
+            covariance = ItemEffects::new(self, &bread).at_least(
+                &bread,
+                &covariance,
+                &self.problem.terms.terms,
+            );
         }
         let is_sound = |one: Covariance| {
             (0..meat.size()).all(|at| (0.0..f64::INFINITY).contains(&one.variance(&[(at, 1.0)])))

@@ -110,7 +110,10 @@ pub(super) fn usable<'e>(
         Cow::Owned(kept) => {
             let (mut dropped_items, used) = (terms.evidence.known_items(), kept.known_items());
             dropped_items.retain(|item| used.binary_search(item).is_err());
-            Sample { dropped_items, ..without_gaps(Extent::of(kept), Extent::of(terms.evidence), names, notices)? }
+            Sample {
+                dropped_items,
+                ..without_gaps(Extent::of(kept), Extent::of(terms.evidence), names, notices)?
+            }
         }
         Cow::Borrowed(all) => Sample::new(Extent::of(all), 0),
     };

@@ -44,7 +44,9 @@ impl<'a> LinearModel<'a> {
         let contrasts: Vec<_> =
             model.estimates(self.schema, self.scale).map(|one| one.contrast).collect();
         let (matrix, size) = (covariance.among(&contrasts), contrasts.len());
-        let entry = |row: usize, column: usize| match contrasts[row].is_empty() || contrasts[column].is_empty() {
+        let entry = |row: usize, column: usize| match contrasts[row].is_empty()
+            || contrasts[column].is_empty()
+        {
             true => f64::NAN,
             false => matrix.get(row, column),
         };
@@ -58,7 +60,13 @@ impl<'a> LinearModel<'a> {
         Some(
             model
                 .estimates(self.schema, self.scale)
-                .map(|one| if one.is_fitted() { covariance.variance(&one.contrast).sqrt() } else { f64::NAN })
+                .map(|one| {
+                    if one.is_fitted() {
+                        covariance.variance(&one.contrast).sqrt()
+                    } else {
+                        f64::NAN
+                    }
+                })
                 .collect(),
         )
     }

@@ -99,8 +99,10 @@ fn joint_information(design: &Design, observed: &[Observed], distances: &[Vec<f6
         for (at, one) in observed.iter().enumerate() {
             design.read(std::iter::once(one.item as usize), &mut terms);
             for (block, lower) in blocks.iter_mut().zip(distances) {
-                // Whatever is above the upper threshold is above the lower one.
-                block.add(one.weight * logistic(upper[at]) * logistic(-lower[at]), |vector| {
+                // Whatever is above the upper threshold is above the lower one. Curves that cross are put
+                // in order, or the grade between them would take from the variance.
+                let (least, most) = (upper[at].min(lower[at]), upper[at].max(lower[at]));
+                block.add(one.weight * logistic(least) * logistic(-most), |vector| {
                     vector[0] = -1.0;
                     vector[1..].copy_from_slice(&terms.row(0)[..width - 1]);
                 });

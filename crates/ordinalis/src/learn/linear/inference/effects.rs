@@ -178,7 +178,8 @@ impl Inference<'_> {
                 sums
             })
         };
-        let if_estimable = |terms: &Features| used.aliases.hold_in(terms, distance).then(|| of_terms(terms));
+        let if_estimable =
+            |terms: &Features| used.aliases.hold_in(terms, distance).then(|| of_terms(terms));
         model.with_terms(&used.features, if_estimable).ok()?
     }
 }

@@ -25,8 +25,11 @@ impl Inference<'_> {
             && shares_items
             && model.penalty == Some(0.0)
             && model.point.len() <= MAX_PARAMETERS;
-        let has_fractions = || fitter.terms.evidence.observed().iter().any(|one| one.weight.fract() != 0.0);
-        let is_clustered = settings.errors.map_or(settings.cluster.is_some(), |errors| errors == StandardErrors::Cluster);
+        let has_fractions =
+            || fitter.terms.evidence.observed().iter().any(|one| one.weight.fract() != 0.0);
+        let is_clustered = settings
+            .errors
+            .map_or(settings.cluster.is_some(), |errors| errors == StandardErrors::Cluster);
         if model.penalty == Some(0.0) && !is_clustered && !is_default && has_fractions() {
             notices.push(Notice::note(
                 "the standard errors take the weights for counts; for sampling weights, set errors to \"cluster\"",

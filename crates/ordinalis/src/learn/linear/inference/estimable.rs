@@ -23,7 +23,12 @@ impl Aliases {
         for (feature, moments) in moments.iter().enumerate() {
             let (centre, spread) = moments.mean_and_spread();
             let is_constant = moments.levels.is_empty() && spread == 0.0;
-            terms.terms.extend(is_constant.then_some(Term { feature, part: Part::Value, centre, scale: 1.0 }));
+            terms.terms.extend(is_constant.then_some(Term {
+                feature,
+                part: Part::Value,
+                centre,
+                scale: 1.0,
+            }));
         }
         let (design, width) = (Design::new(&terms, features), terms.terms.len());
         let (mut squares, mut row) = (Squares::new(width), Matrix::zeros(1, width));

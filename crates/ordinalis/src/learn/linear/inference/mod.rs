@@ -203,7 +203,13 @@ impl Inference<'_> {
             span.iter_mut().for_each(|rows| *rows += share);
         }
         let is_rare = |&grade: &u16| rows[usize::from(grade)] < 5.0 * slopes as f64;
-        self.model.shape.grading.present.iter().any(is_rare).then_some("some grade has fewer than 5 rows for each slope")
+        self.model
+            .shape
+            .grading
+            .present
+            .iter()
+            .any(is_rare)
+            .then_some("some grade has fewer than 5 rows for each slope")
     }
 
     /// The numeric terms of the score that a planned one makes.

@@ -24,7 +24,11 @@ impl Inference<'_> {
             let error = covariance.variance(&estimate.contrast).sqrt();
             Ok([self.end(estimate, 1.0 / error)?, self.end(estimate, -1.0 / error)?])
         };
-        estimates.iter().filter(|one| one.kind == Kind::Coefficient && one.is_fitted()).map(ends).collect()
+        estimates
+            .iter()
+            .filter(|one| one.kind == Kind::Coefficient && one.is_fitted())
+            .map(ends)
+            .collect()
     }
 
     /// `unit` is the tilt that would move the estimate by one standard error.

@@ -4,8 +4,8 @@
 //! they are Wald's instead.
 
 use super::{CROSSING, Inference, TermTest};
-use crate::learn::linear::LinearFit;
 use crate::base::Result;
+use crate::learn::linear::LinearFit;
 use crate::learn::linear::plan::Planned;
 use crate::learn::linear::robust::{Errors, Sandwich};
 use crate::learn::linear::shape::Shape;
@@ -20,9 +20,7 @@ impl Inference<'_> {
     }
 
     pub(super) fn test_parallel_lines(&self) -> Result<Vec<TermTest>> {
-        self.parallel_terms()
-            .map(|(planned, members)| self.freeing(planned, &members))
-            .collect()
+        self.parallel_terms().map(|(planned, members)| self.freeing(planned, &members)).collect()
     }
 
     fn without(&self, planned: &Planned) -> Result<Verdict> {
@@ -58,7 +56,10 @@ impl Inference<'_> {
     fn freeing(&self, planned: Option<&Planned>, members: &[usize]) -> Result<TermTest> {
         let (shape, start) = self.model.shape.freeing(members, &self.model.point);
         if shape.size() > MAX_PARAMETERS {
-            return Ok(TermTest::new(planned, Err("the model with free slopes has too many parameters".into())));
+            return Ok(TermTest::new(
+                planned,
+                Err("the model with free slopes has too many parameters".into()),
+            ));
         }
         let added = departures(&shape, &self.directions(&shape), members);
         let refitted = match self.too_few_rows(members.len()) {
@@ -70,13 +71,20 @@ impl Inference<'_> {
         Ok(TermTest { by_score: score.is_some(), ..TermTest::new(planned, verdict) })
     }
 
-    fn against_free_slopes(&self, shape: &Shape, start: &[f64], added: &[Direction]) -> Result<Verdict> {
+    fn against_free_slopes(
+        &self,
+        shape: &Shape,
+        start: &[f64],
+        added: &[Direction],
+    ) -> Result<Verdict> {
         let (model, directions) = (self.model, self.directions(shape));
         let optimum = self.refit(shape, start, &directions, &[])?;
         let point = optimum.point[optimum.point.len() - shape.size()..].to_vec();
         let free = LinearFit { shape: shape.clone(), point, ..model.clone() };
         Ok(match (&optimum.outcome, &model.errors) {
-            _ if self.fitter.crossing(&free).is_some() => Err(format!("with free slopes {CROSSING}")),
+            _ if self.fitter.crossing(&free).is_some() => {
+                Err(format!("with free slopes {CROSSING}"))
+            }
             (Outcome::Stalled, _) => Err("the fit with free slopes did not converge".into()),
             // Where slopes grow without end, the likelihood has still reached its bound.
             (_, Errors::Model) => ChiSquaredTest::of(

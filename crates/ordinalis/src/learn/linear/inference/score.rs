@@ -18,7 +18,10 @@ impl Inference<'_> {
         let are_independent = self.model.errors == Errors::Model
             && self.model.groups.is_none()
             && self.fit.mode.len() == self.model.point.len();
-        if !are_independent || terms.evidence.has_votes() || likelihood.observed().iter().any(|one| !one.span.is_exact()) {
+        if !are_independent
+            || terms.evidence.has_votes()
+            || likelihood.observed().iter().any(|one| !one.span.is_exact())
+        {
             return None;
         }
         let mut row = Cursor::new((grading, &shape.score), terms.features, point);
@@ -32,7 +35,9 @@ impl Inference<'_> {
                 for (count, &(at, slope)) in gradient.iter().enumerate() {
                     let by_log = one.weight * (slope / probability);
                     score[at] += if grade == one.span { by_log } else { 0.0 };
-                    gradient[..=count].iter().for_each(|&(other, by)| *expected.at(at, other) += by_log * by);
+                    gradient[..=count]
+                        .iter()
+                        .for_each(|&(other, by)| *expected.at(at, other) += by_log * by);
                 }
             }
         }

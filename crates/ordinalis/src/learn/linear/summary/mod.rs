@@ -141,7 +141,9 @@ fn rows(model: &LinearFit, schema: &Schema, scale: Option<&Scale>) -> [Vec<Row>;
     let (covariance, reach) = (model.uncertainty.covariance(), normal_reach(model.confidence));
     let (mut rows, mut profile): ([Vec<Row>; 4], _) =
         (Default::default(), model.findings.profile.iter());
-    for Estimate { kind, name, value, contrast } in model.estimates(schema, scale).filter(Estimate::is_fitted) {
+    for Estimate { kind, name, value, contrast } in
+        model.estimates(schema, scale).filter(Estimate::is_fitted)
+    {
         let std_error = covariance.as_ref().map(|covariance| covariance.variance(&contrast).sqrt());
         // A penalty biases the estimates, so neither a test nor an interval would hold its level.
         let unbiased = std_error.filter(|_| model.penalty == Some(0.0));
