@@ -19,6 +19,7 @@ pub struct Training {
     evidence: Evidence,
     /// The grades again, under the class weights.
     weighted: Vec<Observed>,
+    weight_warning: Option<Notice>,
 }
 
 /// Turns an outside learner's outputs into predictions.
@@ -52,7 +53,13 @@ impl Training {
         if let Some(factors) = settings.settle(&weighted, Some(grades.scale()))? {
             weigh_grades(&mut weighted, &factors);
         }
-        Ok(Self { settings, scale: grades.scale().clone(), evidence, weighted })
+        Ok(Self {
+            settings,
+            scale: grades.scale().clone(),
+            evidence,
+            weighted,
+            weight_warning: data.weight_warning(),
+        })
     }
 
     /// The scale.
@@ -63,7 +70,8 @@ impl Training {
     /// What there is to say about the grades.
     pub fn notices(&self) -> Vec<Notice> {
         let unused = self.evidence.unused_raters(self.settings.learner.name());
-        self.evidence.notices(Some(&self.scale), true).into_iter().chain(unused).collect()
+        let of_grades = self.evidence.notices(Some(&self.scale), true);
+        self.weight_warning.iter().cloned().chain(of_grades).chain(unused).collect()
     }
 
     /// The row, the lowest and highest position, and the weight of each grade that counts.

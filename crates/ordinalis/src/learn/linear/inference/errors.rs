@@ -7,6 +7,9 @@ use crate::learn::linear::robust::{Errors, Sandwich};
 use crate::learn::linear::{Intervals, StandardErrors};
 use crate::solve::{MAX_PARAMETERS, Uncertainty};
 
+/// Below so many clusters the sandwich is clearly too small.
+const FEW_CLUSTERS: usize = 30;
+
 impl Inference<'_> {
     /// `None` for the model's own.
     pub(super) fn standard_errors(
@@ -22,6 +25,16 @@ impl Inference<'_> {
             && shares_items
             && model.penalty == Some(0.0)
             && model.point.len() <= MAX_PARAMETERS;
+        let has_fractions =
+            || fitter.terms.evidence.observed().iter().any(|one| one.weight.fract() != 0.0);
+        let is_clustered = settings
+            .errors
+            .map_or(settings.cluster.is_some(), |errors| errors == StandardErrors::Cluster);
+        if model.penalty == Some(0.0) && !is_clustered && !is_default && has_fractions() {
+            notices.push(Notice::note(
+                "the standard errors take the weights for counts; for sampling weights, set errors to \"cluster\"",
+            ));
+        }
         if !is_asked && !is_default {
             return Ok(None);
         }
@@ -49,6 +62,11 @@ impl Inference<'_> {
                 "the data is too small for robust standard errors, so these are the model's",
             )
         }));
+        if let Some((_, Errors::Cluster { clusters: clusters @ ..FEW_CLUSTERS, .. })) = measured {
+            notices.extend(is_asked.then(|| Notice::note(format!(
+                "with only {clusters} clusters, intervals are too narrow and p-values too small; a random intercept does better"
+            ))));
+        }
         Ok(measured)
     }
 

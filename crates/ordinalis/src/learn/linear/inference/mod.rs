@@ -3,9 +3,11 @@
 mod brant;
 mod effects;
 mod errors;
+mod estimable;
 mod nested;
 mod profile;
 mod refits;
+mod score;
 
 use serde::Serialize;
 
@@ -22,6 +24,10 @@ use crate::num::newton::Stop;
 use crate::num::{ChiSquaredTest, Direction, Verdict};
 use crate::solve::{Fit, MAX_PARAMETERS, Optimum};
 
+/// Between curves that cross, a grade's probability is negative. The others then sum to more than 1,
+/// which raises the likelihood for nothing.
+const CROSSING: &str = "the curves cross inside the data, which inflates the likelihood";
+
 /// A test of one term or, without a name, of them all.
 #[derive(Clone, Debug, Serialize)]
 pub(crate) struct TermTest {
@@ -30,6 +36,9 @@ pub(crate) struct TermTest {
     pub(crate) test: Option<ChiSquaredTest>,
     /// Why there is no test.
     pub(crate) reason: Option<String>,
+    /// Whether the score test stands in for a refit.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) by_score: bool,
 }
 
 impl TermTest {
@@ -38,6 +47,7 @@ impl TermTest {
             term: term.map(|term| term.name.clone()),
             test: verdict.clone().ok(),
             reason: verdict.err(),
+            by_score: false,
         }
     }
 }
@@ -146,6 +156,8 @@ impl Inference<'_> {
             Some("a penalty biases the estimates")
         } else if !model.ending.converged {
             Some("the fit did not converge")
+        } else if self.fitter.crossing(model).is_some() {
+            Some(CROSSING)
         } else if self.fit.marginal.is_none() {
             Some("beside votes or raters, a random intercept has no exact likelihood")
         } else {
@@ -178,6 +190,26 @@ impl Inference<'_> {
             }
             _ => None,
         }
+    }
+
+    /// Why so many slopes cannot be fitted at each threshold: only the rows of the grade between two
+    /// thresholds tell their slopes apart. Five is Cochran's (1954) rule for the cells of a table.
+    fn too_few_rows(&self, slopes: usize) -> Option<&'static str> {
+        let evidence = self.fitter.terms.evidence;
+        let mut rows = vec![0.0; evidence.grades()];
+        for one in evidence.observed() {
+            let span = &mut rows[usize::from(one.span.low)..=usize::from(one.span.high)];
+            let share = one.weight / span.len() as f64;
+            span.iter_mut().for_each(|rows| *rows += share);
+        }
+        let is_rare = |&grade: &u16| rows[usize::from(grade)] < 5.0 * slopes as f64;
+        self.model
+            .shape
+            .grading
+            .present
+            .iter()
+            .any(is_rare)
+            .then_some("some grade has fewer than 5 rows for each slope")
     }
 
     /// The numeric terms of the score that a planned one makes.

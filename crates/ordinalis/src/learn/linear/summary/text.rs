@@ -140,7 +140,7 @@ impl LinearSummary<'_> {
         let rows = by_name.iter().map(|effects| {
             let cells = effects.iter().map(|one| match one.estimate.zip(one.std_error) {
                 Some((effect, error)) => format!("{effect:+.4} ({error:.4})"),
-                None => "no slope".into(),
+                None => "not estimable".into(),
             });
             [effects[0].name.to_owned()].into_iter().chain(cells).collect()
         });
@@ -159,7 +159,7 @@ fn write_tests(f: &mut Formatter<'_>, title: &str, tests: &[TermTest]) -> fmt::R
     let cells = |tested: &TermTest| {
         tested.test.map(|test| {
             vec![
-                name(tested),
+                name(tested) + if tested.by_score { " (score test)" } else { "" },
                 format!("{:.3}", test.statistic),
                 test.df.to_string(),
                 chance(test.p_value),
