@@ -67,7 +67,14 @@ fn constant_and_collinear_columns_are_dropped_by_name() {
     let items =
         table(&[("flat", &[0.1; 6]), ("x", &T1_X), ("twice", &T1_X.map(|x| 2.0 * x + 1.0))]);
     let model = linear(&weighted(items), "{}").unwrap();
-    assert_is_t1(&model);
+    let fit = model.linear().unwrap();
+    assert_eq!(fit.terms(), ["flat", "x", "twice"]);
+    assert_abs_diff_eq!(fit.coefficients()[..], [0.0, 8f64.ln(), 0.0][..], epsilon = 1e-10);
+    assert_abs_diff_eq!(fit.thresholds()[..], [0.287682, 1.791759][..], epsilon = 1e-6);
+    let errors = fit.standard_errors().unwrap();
+    assert!(fit.converged() && errors[2].is_nan() && errors[4].is_nan());
+    let fitted = [errors[0], errors[1], errors[3]];
+    assert_abs_diff_eq!(fitted[..], [0.335824, 0.413656, 0.502770][..], epsilon = 1e-6);
     assert!(says(&model, &["constant", "\"flat\""]) && says(&model, &["collinear", "\"twice\""]));
 }
 
