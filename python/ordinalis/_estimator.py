@@ -44,8 +44,8 @@ class OrdinalEstimator(OrdinalClassifier):
         In a dict the grades go by the name of `y`, or else ``"grade"``, and ``"*"`` is every column.
         ``[]`` says that there are none, and ends the warning about numbers that look like codes.
     position_bias : bool, optional
-        Whether voters may lean to one side of a pair. By default that is fitted unless the sides look
-        sorted by the outcome, and a note says so.
+        Whether voters may lean to one side of a pair. By default that is fitted if the sides look
+        drawn at random, and a note says what was made of votes that lean.
     grades, decide, random_state, n_jobs
         See `OrdinalClassifier`.
     """

@@ -126,7 +126,7 @@ pub(crate) struct FeatureArgs {
     #[arg(long, value_name = "CODES", allow_hyphen_values = true, value_parser = column_codes)]
     missing_codes: Vec<(String, Vec<f64>)>,
 
-    /// Whether voters may lean to one side [default: true, unless the sides look sorted by the outcome]
+    /// Whether voters may lean to one side [default: if the sides look drawn at random]
     #[arg(long, value_name = "BOOL")]
     position_bias: Option<bool>,
 

@@ -13,7 +13,8 @@ fn saved(name: &str) -> PathBuf {
 }
 
 fn models() -> Vec<PathBuf> {
-    let files = fs::read_dir(saved("format-1")).unwrap().map(|entry| entry.unwrap().path());
+    let folders = ["format-1", "format-2"].map(|name| fs::read_dir(saved(name)).unwrap());
+    let files = folders.into_iter().flatten().map(|entry| entry.unwrap().path());
     files.filter(|file| file.extension().is_some_and(|kind| kind == "json")).collect()
 }
 
@@ -30,10 +31,31 @@ fn saved_models_open_whole() {
     for file in models() {
         let text = fs::read_to_string(&file).unwrap();
         let again = Model::from_json(&text).unwrap().to_json();
-        let [before, after] =
+                let [mut before, after] =
             [text, again].map(|json| serde_json::from_str::<Value>(&json).unwrap());
+        for linear in ["/model/fitted/linear", "/model/fitted/auto/alone/fitted/linear"] {
+            let parts = before.pointer_mut(linear).and_then(Value::as_object_mut);
+            if let Some(wide) = parts.and_then(|parts| parts.remove("wide")) {
+                assert_migrated(&wide, &after.pointer(linear).unwrap()["dense"]);
+            }
+        }
+
         assert!(holds(&after["model"], &before["model"]), "{file:?} lost something");
     }
+}
+
+/// Version 1's model of text keeps every weight as a linear model. Its thresholds move with the
+/// centring of the scores, which the predictions check.
+fn assert_migrated(wide: &Value, linear: &Value) {
+    let numbers = |list: &Value| -> Vec<f32> {
+        list.as_array().unwrap().iter().map(|one| one.as_f64().unwrap() as f32).collect()
+    };
+    let mut weights = numbers(&linear["point"]);
+    weights.drain(..numbers(&wide["cumulative"]["thresholds"]).len());
+    weights.extend(linear["sparse"].as_array().unwrap().iter().flat_map(|one| numbers(&one["weights"])));
+    let saved: Vec<f32> = wide["weights"].as_array().unwrap().iter().flat_map(numbers).collect();
+    assert_eq!(weights, saved);
+    assert!(["votes", "ending"].iter().all(|part| holds(&linear[part], &wide[part])));
 }
 
 /// Whether `whole` has all that `part` has.

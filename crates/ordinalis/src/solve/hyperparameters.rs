@@ -50,6 +50,8 @@ pub(super) struct Moments {
     /// For each unknown, one less its posterior variance as a share of its prior variance. Only sums
     /// over a block are reliable, and the raters' own.
     pub(super) determined: Vec<f64>,
+    /// The likelihood's curvature by each rater, given the scores.
+    pub(super) rater_curvature: Vec<f64>,
     /// The spread of the votes' score over the items, with its uncertainty.
     pub(super) related_spread: f64,
     /// What integrating out the coefficients adds to the loading's precision, and to the slope by
@@ -86,6 +88,8 @@ struct Raters {
     places: Range<usize>,
     /// How much each has judged.
     counts: Vec<f64>,
+    /// How firmly the data holds each. Before the first moments, the counts.
+    curvature: Vec<f64>,
     centre: f64,
     variance: f64,
 }
@@ -109,6 +113,7 @@ impl<'a> Hyperparameters<'a> {
         let (places, mut counts) = (layout.places(), problem.evidence.rater_weights());
         let raters = [0, 1].map(|kind| Raters {
             places: places[kind].raters.clone(),
+            curvature: counts[kind].clone(),
             counts: std::mem::take(&mut counts[kind]),
             centre: kind as f64,
             variance: Raters::EXPECTED.0.powi(2),
@@ -168,6 +173,7 @@ impl<'a> Hyperparameters<'a> {
         self.normalise_raters(point);
         for one in &mut self.raters {
             change = change.max(one.update(point, &moments.determined, &mut self.prior));
+            one.curvature = moments.rater_curvature[one.places.clone()].to_vec();
         }
         let layout = &self.problem.layout;
         if let Some(at) = self.unknowns.loading() {
@@ -226,9 +232,12 @@ impl<'a> Hyperparameters<'a> {
             self.prior.normals[layout.raters() + at].precision = self.penalty(point);
         }
         let [graders, voters] = &self.raters;
+        // Weighted by curvature, the constraint's multiplier acts like a change of the scores' scale.
+        // By counts it would drive one nearly consistent voter up, and all the others to zero.
+        let firmness = |at: usize| voters.curvature[at - voters.places.start].max(1e-9);
         self.prior.constraints = vec![
             graders.judged().map(|(at, _)| (at, 1.0)).collect(),
-            voters.judged().map(|(at, count)| (at, count * point[at])).collect(),
+            voters.judged().map(|(at, _)| (at, firmness(at) * point[at])).collect(),
         ];
         self.prior.constraints.retain(|constraint| !constraint.is_empty());
     }

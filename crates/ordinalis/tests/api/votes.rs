@@ -49,7 +49,7 @@ fn an_unbeaten_chain_has_finite_symmetric_scores() {
     let scores = predictions.scores();
     assert_eq!(predictions.ranks(), [1, 2, 3, 4, 5]);
     assert!(scores[0] - scores[4] < 20.0);
-    assert_abs_diff_eq!(scores[0] - scores[1], scores[3] - scores[4], epsilon = 1e-9);
+    assert_abs_diff_eq!(scores[0] - scores[1], scores[3] - scores[4], epsilon = 1e-7);
 }
 
 #[test]

@@ -44,8 +44,13 @@ impl Learn for NeighborsSettings {
         ensure_setting(self.n_couples > 0, "n_couples", "1 or more")
     }
 
-    fn fit(&self, task: &Task, _: &mut Vec<Notice>) -> Result<NeighborsModel> {
+    fn fit(&self, task: &Task, notices: &mut Vec<Notice>) -> Result<NeighborsModel> {
         task.require_grades("neighbors")?;
+        if task.evidence.rater_counts()[0] > 0 {
+            notices.push(Notice::warning(
+                "the neighbors model takes ratings as they were given, so it does not correct for the raters' severity",
+            ));
+        }
         NeighborsModel::fit(self, task)
     }
 }

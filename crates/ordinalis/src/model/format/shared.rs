@@ -8,7 +8,8 @@ use crate::features::{self, FeatureKind, Schema};
 use crate::learn::{NeighborsSettings, Repair};
 use crate::model::{Rater, Settings};
 use crate::num::ChiSquaredTest;
-use crate::{predict, solve};
+use crate::predict;
+use crate::solve;
 
 // These are public, so their serialised form is as fixed as the file's.
 verbatim!(Settings, NeighborsSettings, Scale, Notice, Rater, FeatureKind);

@@ -251,7 +251,9 @@ impl Solver for Direct<'_> {
         let [grades, votes] = self.loss.curvatures();
         let by_votes = votes.max(0.0) / (votes + grades).max(f64::MIN_POSITIVE);
         let sharpness_slope = by_votes * determined[weights].iter().sum::<f64>();
-        Ok(Moments { determined, sharpness_slope, ..Moments::default() })
+        let curvature = |at: usize| self.hessian.diagonal(at) - prior.normals[at].precision;
+        let rater_curvature = (0..raters).map(curvature).collect();
+        Ok(Moments { determined, rater_curvature, sharpness_slope, ..Moments::default() })
     }
 
     fn voted_scores(&self, point: &[f64]) -> Vec<f64> {

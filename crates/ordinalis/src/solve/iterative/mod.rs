@@ -225,8 +225,14 @@ impl Solver for Iterative<'_> {
         let jacobian = self.jacobian();
         let system = System::new(self, &jacobian, point, prior);
         let mut draws = Draws::rough(&system, self.problem.seed)?;
-        let mut moments =
-            Moments { determined: std::mem::take(&mut draws.determined), ..Moments::default() };
+        let hessian = &self.derivatives.by_parameters.hessian;
+        let mut moments = Moments {
+            determined: std::mem::take(&mut draws.determined),
+            rater_curvature: (0..self.problem.layout.raters())
+                .map(|at| hessian.diagonal(at))
+                .collect(),
+            ..Moments::default()
+        };
         if let Some(at) = self.unknowns.loading() {
             let (variances, related) = (&draws.about_mean()[self.nodes(1)], &self.scores[1]);
             let count = related.len() as f64;
