@@ -81,21 +81,23 @@ def test_the_linear_fit_is_the_local_one(client, settings):
     np.testing.assert_allclose(remote.coef_, local.coef_, rtol=1e-6)
     np.testing.assert_allclose(remote.predict_proba(frame), local.predict_proba(frame), atol=1e-7)
     assert remote.log_likelihood_ == pytest.approx(local.log_likelihood_)
-    assert notices(remote) == notices(local)
+    # A cluster has no clustered errors to advise.
+    assert notices(remote) == [one for one in notices(local) if "sampling weights" not in one[0]]
     if "penalty" not in settings:
         np.testing.assert_allclose(remote.covariance_, local.covariance_, rtol=1e-4)
 
 
-@pytest.mark.parametrize("penalty", [0, "auto"])
+@pytest.mark.parametrize("settings", [{}, {"penalty": 3.0, "sharpness": 1.0}], ids=str)
 @pytest.mark.parametrize("named", [False, True])
-def test_votes_across_partitions_give_the_local_linear_fit(client, penalty, named):
+def test_votes_across_partitions_give_the_local_linear_fit(client, settings, named):
+    """These are the local fits in which votes and grades share one score."""
     frame = items()
     left, right, won, lost = generated_votes(frame["y"].to_numpy(), 600)
     frame = frame.assign(y=frame["y"].where(frame.index % 10 == 0), id=[f"item {row}" for row in frame.index])
     names = frame["id"].to_numpy() if named else np.arange(1000)
     votes = pd.DataFrame({"left": names[left], "right": names[right], "left_votes": won, "right_votes": lost})
     votes["ties"] = votes.index % 3
-    parts, estimator = split(frame), OrdinalLinear(penalty=penalty, errors="model")
+    parts, estimator = split(frame), OrdinalLinear(errors="model", **settings)
     remote = ordinalis.dask.fit(
         clone(estimator),
         parts[FEATURES],

@@ -158,7 +158,7 @@ fn a_damaged_or_newer_model_is_refused() {
         (&model[..model.len() / 2], "not a valid ordinalis model"),
         ("", "empty"),
         (&folder.read("test.csv"), "comes before the items"),
-        (&model.replacen("\"version\":1", "\"version\":2", 1), "upgrade"),
+        (&model.replacen("\"version\":2", "\"version\":3", 1), "upgrade"),
         (&model.replacen("\"poor\",", "", 1), "not a valid ordinalis model"),
     ] {
         folder.write("edited.json", content);

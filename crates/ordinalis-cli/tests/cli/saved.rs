@@ -31,7 +31,7 @@ fn saved_models_open_whole() {
     for file in models() {
         let text = fs::read_to_string(&file).unwrap();
         let again = Model::from_json(&text).unwrap().to_json();
-                let [mut before, after] =
+        let [mut before, after] =
             [text, again].map(|json| serde_json::from_str::<Value>(&json).unwrap());
         for linear in ["/model/fitted/linear", "/model/fitted/auto/alone/fitted/linear"] {
             let parts = before.pointer_mut(linear).and_then(Value::as_object_mut);
@@ -52,7 +52,9 @@ fn assert_migrated(wide: &Value, linear: &Value) {
     };
     let mut weights = numbers(&linear["point"]);
     weights.drain(..numbers(&wide["cumulative"]["thresholds"]).len());
-    weights.extend(linear["sparse"].as_array().unwrap().iter().flat_map(|one| numbers(&one["weights"])));
+    weights.extend(
+        linear["sparse"].as_array().unwrap().iter().flat_map(|one| numbers(&one["weights"])),
+    );
     let saved: Vec<f32> = wide["weights"].as_array().unwrap().iter().flat_map(numbers).collect();
     assert_eq!(weights, saved);
     assert!(["votes", "ending"].iter().all(|part| holds(&linear[part], &wide[part])));

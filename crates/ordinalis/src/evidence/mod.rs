@@ -279,8 +279,8 @@ impl Evidence {
     }
 
     /// The chance of a grade that a model would call impossible: all of them share half an observation.
-    pub(crate) fn least_probability(&self) -> f64 {
-        0.5 / ((self.observed.len() + 1) * self.grades.max(1)) as f64
+    pub(crate) fn least_probability(&self, observations: usize) -> f64 {
+        0.5 / ((observations + 1) * self.grades.max(1)) as f64
     }
 
     pub(crate) fn tally(&self) -> Tally {

@@ -173,8 +173,9 @@ impl<'a> Design<'a> {
     /// Writes each row's dot product with `weights`.
     pub(crate) fn multiply(&self, weights: &[f64], scores: &mut [f64]) {
         const CHUNK: usize = 32 * Design::BLOCK;
+        let has_levels = self.encoding.terms.iter().any(|term| matches!(term.part, Part::Level(_)));
         scores.par_chunks_mut(CHUNK).enumerate().for_each(|(chunk, scores)| {
-            if self.matrix.is_none() {
+            if has_levels {
                 return self.multiply_by_feature(weights, chunk * CHUNK, scores);
             }
             let (first, mut block) = (chunk * CHUNK, self.block());

@@ -130,7 +130,7 @@ impl Model {
             least_probability: if settings.linear().is_some() {
                 0.0
             } else {
-                evidence.least_probability()
+                evidence.least_probability(evidence.observed().len())
             },
         }))
     }

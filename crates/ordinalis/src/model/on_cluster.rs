@@ -5,6 +5,7 @@ use crate::base::{Progress, Result};
 use crate::data::{Scale, ensure_learnable};
 use crate::predict::Decide;
 use crate::remote::{Cluster, Remote, needs_one_machine};
+use crate::solve::Penalty;
 
 impl Settings {
     /// Refuses what a cluster cannot fit.
@@ -44,6 +45,9 @@ impl Model {
         notices.extend(remote.aggregate.settle_sides(settings.position_bias));
         let fitted = settings.learner.fit_on(&remote, settings.seed, &mut notices)?;
         notices.extend(fitted.votes().1.and_then(|agreement| agreement.warning()));
+        let is_likeliest =
+            settings.linear().is_some_and(|linear| linear.penalty == Penalty::Fixed(0.0));
+        let least_probability = remote.aggregate.least_probability(remote.tally.graded);
         Ok(Self(Parts {
             settings: settings.clone(),
             scale,
@@ -55,7 +59,7 @@ impl Model {
             fitted,
             raters: Vec::new(),
             cut_points: None,
-            least_probability: 0.0,
+            least_probability: if is_likeliest { 0.0 } else { least_probability },
         }))
     }
 }

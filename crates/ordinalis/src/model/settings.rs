@@ -76,9 +76,11 @@ impl Settings {
                 return Err(Error::setting(fault).with_hint(format!("its settings are {known}")));
             }
             if !value.is_null() {
-                merged.insert(name.clone(), value.clone());
-                settings = parse(&merged)
-                    .map_err(|why| Error::setting(format!("{name} cannot be {value}: {why}")))?;
+                let refuse = |why| Error::setting(format!("{name} cannot be {value}: {why}"));
+                let whole =
+                    if name == "estimator" { inner_learner(&value) } else { Ok(value.clone()) };
+                merged.insert(name.clone(), whole.map_err(refuse)?);
+                settings = parse(&merged).map_err(|why| refuse(why.to_string()))?;
             }
         }
         settings.learner.check()?;
@@ -189,4 +191,15 @@ impl Model {
 
 fn parse<T: DeserializeOwned>(map: &Map<String, Value>) -> serde_json::Result<T> {
     serde_json::from_value(Value::Object(map.clone()))
+}
+
+/// Reads a learner within another as strictly as the outer one.
+fn inner_learner(given: &Value) -> Result<Value, String> {
+    let given = if given.is_object() { given } else { &serde_json::json!({"model": given}) };
+    let settings =
+        Settings::from_json(&given.to_string()).map_err(|error| error.message().to_owned())?;
+    if settings != Settings::new(settings.learner.clone()) {
+        return Err("the settings that all models share go beside the estimator".into());
+    }
+    Ok(serde_json::json!(settings.learner))
 }

@@ -118,7 +118,7 @@ impl Training {
             outputs: kind,
             decide,
             cut_points,
-            least_probability: self.evidence.least_probability(),
+            least_probability: self.evidence.least_probability(self.weighted.len()),
         })
     }
 

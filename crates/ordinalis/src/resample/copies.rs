@@ -17,42 +17,40 @@ pub(crate) struct Copies {
 
 impl Copies {
     /// Graded items with the same features and the same grade, if such items nearly always agree. Where
-    /// they often differ, they are separate observations of a few patterns, which new items repeat too.
+    /// they often differ, or chance would repeat their features, they are separate observations of a
+    /// pattern that new items repeat too.
     pub(crate) fn find(features: &Features, evidence: &Evidence) -> Option<Self> {
         const AGREEING: f64 = 0.95;
-        let key = |item: usize| {
+        let key = |item| {
             let mut hasher = FixedState::default().build_hasher();
-            for feature in &features.columns {
-                match feature {
-                    Feature::Number(numbers) => numbers.get(item).to_bits().hash(&mut hasher),
-                    Feature::Category { codes, .. } => codes[item].hash(&mut hasher),
-                    Feature::Sparse(rows) => rows
-                        .row(item)
-                        .iter()
-                        .for_each(|(at, x)| (at, x.to_bits()).hash(&mut hasher)),
-                }
-            }
+            features.columns.iter().for_each(|feature| cell(feature, item).hash(&mut hasher));
             hasher.finish()
         };
         let by_item: Vec<_> = evidence.observed().chunk_by(|a, b| a.item == b.item).collect();
-        let mut rows: Vec<_> =
-            by_item.par_iter().map(|own| (key(own[0].item as usize), own[0].item, *own)).collect();
+        let mut rows: Vec<_> = (by_item.par_iter())
+            .map(|own| (key(own[0].item as usize), own[0].item as usize, *own))
+            .collect();
         rows.par_sort_unstable_by_key(|&(key, item, _)| (key, item));
-        let (mut originals, mut repeated, mut agreeing) =
-            (Vec::from_iter(0..evidence.items()), 0, 0);
-        for same in rows.chunk_by(|a, b| a.0 == b.0).filter(|same| same.len() > 1) {
-            let spans = |at: usize| same[at].2.iter().map(|one| one.span);
-            repeated += same.len();
-            if (1..same.len()).all(|at| spans(at).eq(spans(0))) {
-                agreeing += same.len();
-                same.iter().for_each(|&(_, item, _)| originals[item as usize] = same[0].1 as usize);
+        let (agreeing, differing): (Vec<_>, Vec<_>) =
+            rows.chunk_by(|a, b| a.0 == b.0).filter(|same| same.len() > 1).partition(|same| {
+                let spans = |at: usize| same[at].2.iter().map(|one| one.span);
+                (1..same.len()).all(|at| spans(at).eq(spans(0)))
+            });
+        let [agree, differ] =
+            [&agreeing, &differing].map(|runs| runs.iter().map(|same| same.len()).sum::<usize>());
+        if agree == 0 || (agree as f64) < AGREEING * (agree + differ) as f64 {
+            return None;
+        }
+        let graded: Vec<usize> = by_item.iter().map(|own| own[0].item as usize).collect();
+        let firsts: Vec<usize> = agreeing.iter().map(|same| same[0].1).collect();
+        let mut copies = Self { originals: (0..evidence.items()).collect() };
+        for (same, expected) in agreeing.iter().zip(expected_counts(features, &graded, &firsts)) {
+            if expected < 1.0 {
+                same.iter().for_each(|&(_, item, _)| copies.originals[item] = same[0].1);
             }
         }
-        let copies = Self { originals };
         // With a few patterns in all, there would be nothing left to hold out.
-        let are_many = rows.len() - copies.count() >= 30;
-        (agreeing > 0 && agreeing as f64 >= AGREEING * repeated as f64 && are_many)
-            .then_some(copies)
+        (copies.count() > 0 && rows.len() - copies.count() >= 30).then_some(copies)
     }
 
     fn count(&self) -> usize {
@@ -62,7 +60,33 @@ impl Copies {
     pub(crate) fn notice(&self) -> Notice {
         let copies = counted(self.count(), "row");
         Notice::note(format!(
-            "{copies} with the features and the grade of an earlier one went into its inner fold, as copies"
+            "{copies} repeated the features and the grade of an earlier one; such copies are held out together"
         ))
     }
+}
+
+/// Equal for equal cells.
+fn cell(feature: &Feature, item: usize) -> u64 {
+    match feature {
+        Feature::Number(numbers) => numbers.get(item).to_bits(),
+        Feature::Category { codes, .. } => codes[item].into(),
+        Feature::Sparse(rows) => {
+            let mut hasher = FixedState::default().build_hasher();
+            rows.row(item).iter().for_each(|(at, x)| (at, x.to_bits()).hash(&mut hasher));
+            hasher.finish()
+        }
+    }
+}
+
+/// How many of `all` items would have the features of each of `some`, were the columns independent.
+fn expected_counts(features: &Features, all: &[usize], some: &[usize]) -> Vec<f64> {
+    let mut expected = vec![all.len() as f64; some.len()];
+    for feature in &features.columns {
+        let mut counts = foldhash::HashMap::<u64, usize>::default();
+        all.iter().for_each(|&item| *counts.entry(cell(feature, item)).or_default() += 1);
+        for (expected, &item) in expected.iter_mut().zip(some) {
+            *expected *= counts[&cell(feature, item)] as f64 / all.len() as f64;
+        }
+    }
+    expected
 }

@@ -49,7 +49,7 @@ fn folders_import_only_from_those_before_them() {
             }
             let is_top = file.parent() == Some(&root) || file == root.join(folder).join("mod.rs");
             assert!(
-                !line.contains("super::super") && !(is_top && line.contains("super::")),
+                !(line.contains("super::super") || is_top && line.contains("super::")),
                 "{file:?} has {line}"
             );
         }

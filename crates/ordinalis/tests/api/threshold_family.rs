@@ -113,8 +113,9 @@ fn frank_hall_is_its_binary_models_on_the_items_that_lie_on_one_side() {
             &Dataset::new(data.table()).with_grades(sides).unwrap(),
             json!({"model": "linear"}),
         );
+        // Nobody has the top grade, which gets a floor out of the others' share.
         assert_abs_diff_eq!(
-            chances(&model)[cut + 1..].iter().sum::<f64>(),
+            chances(&model)[cut + 1..4].iter().sum::<f64>() / (1.0 - chances(&model)[4]),
             chances(&binary)[1],
             epsilon = 1e-9
         );

@@ -13,7 +13,7 @@ pub use repair::Repair;
 
 use super::{Learn, Learner, LinearSettings};
 use crate::base::{Notice, Result, ensure_setting};
-use crate::model::Settings;
+
 use crate::solve::{Penalty, Task};
 
 /// The settings of the `frank-hall` model.
@@ -36,18 +36,13 @@ impl Default for FrankHallSettings {
     }
 }
 
-/// Reads `"boost"` or `{"model": "boost", "max_leaves": 8}`, and refuses misspelt settings.
+/// Reads `"boost"` or `{"model": "boost", "max_leaves": 8}`.
 fn name_or_settings<'de, D: Deserializer<'de>>(given: D) -> Result<Box<Learner>, D::Error> {
     let given = match Value::deserialize(given)? {
         given @ Value::Object(_) => given,
         name => json!({"model": name}),
     };
-    let settings = Settings::from_json(&given.to_string())
-        .map_err(|error| D::Error::custom(error.message()))?;
-    if settings != Settings::new(settings.learner.clone()) {
-        return Err(D::Error::custom("the settings that all models share go beside the estimator"));
-    }
-    Ok(Box::new(settings.learner))
+    serde_json::from_value(given).map_err(D::Error::custom)
 }
 
 impl Learn for FrankHallSettings {

@@ -144,7 +144,9 @@ impl<'a> Fitter<'a> {
                             .iter()
                             .map(|&term| terms.score.terms[term].name(self.terms.schema)),
                     );
-                    dependent.iter().rev().for_each(|&term| drop(terms.score.terms.remove(term)));
+                    for &term in dependent.iter().rev() {
+                        terms.score.terms.remove(term);
+                    }
                 }
             }
         }

@@ -51,6 +51,6 @@ impl Learn for NeighborsSettings {
                 "the neighbors model takes ratings as they were given, so it does not correct for the raters' severity",
             ));
         }
-        NeighborsModel::fit(self, task)
+        NeighborsModel::fit(self, task, notices)
     }
 }

@@ -6,12 +6,13 @@ use std::sync::OnceLock;
 use super::NeighborsSettings;
 use super::index::{Index, Query};
 use super::stored::Stored;
-use crate::base::{Progress, Result, Section, ensure_intact};
+use crate::base::{Notice, Progress, Result, Section, ensure_intact};
 use crate::data::Scale;
-use crate::evidence::Observed;
+use crate::evidence::{Evidence, Observed};
 use crate::features::{Design, Encoding, Features, Levels, Schema};
 use crate::learn::{Learn, Predict};
 use crate::predict::{Calibration, Forecast};
+use crate::resample::Copies;
 use crate::solve::Task;
 
 #[derive(Clone, Debug)]
@@ -25,22 +26,56 @@ pub(crate) struct NeighborsModel {
 }
 
 impl NeighborsModel {
-    pub(super) fn fit(settings: &NeighborsSettings, task: &Task) -> Result<Self> {
-        /// Enough held-out items to fit a slope and thresholds, and few enough to cost little.
-        const CALIBRATION_ITEMS: usize = 400;
-
+    pub(super) fn fit(
+        settings: &NeighborsSettings,
+        task: &Task,
+        notices: &mut Vec<Notice>,
+    ) -> Result<Self> {
         let evidence = task.evidence;
         let encoding =
             Encoding::new(task.features, task.schema, &vec![1.0; evidence.items()], Levels::All)?;
         let design = Design::new(&encoding, task.features);
+        let Some(copies) = Copies::find(task.features, evidence) else {
+            let all = Neighbourhood::new(&design, evidence);
+            let calibration = all.calibrate(settings, task.progress)?;
+            return Ok(all.into_model(settings, encoding, calibration));
+        };
+        // A held-out item would be its own neighbour.
+        notices.push(copies.notice());
+        let originals = evidence.filter(|item| copies.originals[item] == item, |_, _| true);
+        let calibration =
+            Neighbourhood::new(&design, &originals).calibrate(settings, task.progress)?;
+        Ok(Neighbourhood::new(&design, evidence).into_model(settings, encoding, calibration))
+    }
+}
+
+/// The graded and the voted items, ready to be searched.
+struct Neighbourhood<'a> {
+    evidence: &'a Evidence,
+    graded: Vec<u32>,
+    voted: Vec<u32>,
+    stored: Stored,
+    index: Index,
+}
+
+impl<'a> Neighbourhood<'a> {
+    fn new(design: &Design, evidence: &'a Evidence) -> Self {
         let mut graded: Vec<u32> = evidence.observed().iter().map(|one| one.item).collect();
         graded.dedup();
         let voted: Vec<u32> = (0..evidence.items() as u32)
             .filter(|&item| !evidence.pairs().incidence.of(item as usize).is_empty())
             .collect();
-        let stored = Stored::new(&design, evidence, &graded, &voted);
+        let stored = Stored::new(design, evidence, &graded, &voted);
         let index = Index::new(&stored, design.width());
+        Self { evidence, graded, voted, stored, index }
+    }
 
+    /// Leaves out one item at a time.
+    fn calibrate(&self, settings: &NeighborsSettings, progress: &Progress) -> Result<Calibration> {
+        /// Enough held-out items to fit a slope and thresholds, and few enough to cost little.
+        const CALIBRATION_ITEMS: usize = 400;
+
+        let Self { evidence, graded, voted, stored, index } = self;
         let by_item: Vec<&[Observed]> =
             evidence.observed().chunk_by(|a, b| a.item == b.item).collect();
         let sample = stratified_sample(&by_item, CALIBRATION_ITEMS);
@@ -51,18 +86,22 @@ impl NeighborsModel {
         };
         let queries: Vec<Query> = sample.iter().map(hold_out).collect();
         let verdicts =
-            index.estimate(&queries, &stored.grades, settings, evidence.grades(), task.progress)?;
+            index.estimate(&queries, &stored.grades, settings, evidence.grades(), progress)?;
         let means: Vec<f64> = verdicts.iter().map(|verdict| verdict.mean).collect();
         let observed = sample.iter().zip(0..).flat_map(|(&at, item)| {
             by_item[at as usize].iter().map(move |one| Observed { item, ..*one })
         });
-        let calibration = Calibration::fit(
-            &means,
-            &observed.collect::<Vec<_>>(),
-            evidence.grades(),
-            task.progress,
-        )?;
-        Ok(Self { settings: settings.clone(), encoding, stored, calibration, index: index.into() })
+        Calibration::fit(&means, &observed.collect::<Vec<_>>(), evidence.grades(), progress)
+    }
+
+    fn into_model(
+        self,
+        settings: &NeighborsSettings,
+        encoding: Encoding,
+        calibration: Calibration,
+    ) -> NeighborsModel {
+        let (stored, index) = (self.stored, self.index.into());
+        NeighborsModel { settings: settings.clone(), encoding, stored, calibration, index }
     }
 }
 

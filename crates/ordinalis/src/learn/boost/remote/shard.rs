@@ -129,7 +129,7 @@ impl Shard {
     pub fn size(&self) -> usize {
         let rows = self.binned.numbers.len();
         let of_track = |Track { evidence, .. }: &Track| {
-            26 * rows + size_of_val(&evidence.observed()[..]) + 56 * evidence.pairs().len()
+            26 * rows + size_of_val(evidence.observed()) + 56 * evidence.pairs().len()
         };
         rows * (4 + 2 * self.binned.columns.len()) + self.tracks.iter().map(of_track).sum::<usize>()
     }
