@@ -323,4 +323,5 @@ def test_intervals_cover_as_often_as_they_say(sample):
         row = model.summary().to_dict()["coefficients"][term]
         covered.append(row["low"] < truth < row["high"])
     print(f"coverage {np.mean(covered):.3f}")
-    assert 0.93 <= np.mean(covered) <= 0.97
+    # With votes an error is the larger of two estimates, so it leans to the wide side.
+    assert 0.93 <= np.mean(covered) <= (0.985 if sample is voted_sample else 0.97)

@@ -142,6 +142,17 @@ def test_a_sharp_rater_among_bad_ones_does_not_make_the_others_look_random():
     assert 0.6 < raters.reliability[truth == 1].mean() < 1.1
 
 
+@pytest.mark.parametrize("penalty", [0.1, 10, "auto"])
+def test_the_variances_settle_with_two_votes_an_item(penalty):
+    for rng in map(np.random.default_rng, range(10)):
+        X, y = items(rng, 250)
+        model = OrdinalLinear(grades=GRADES, penalty=penalty)
+        with warnings.catch_warnings(record=True) as caught:
+            warnings.simplefilter("always")
+            model.fit(X, first(y, 15), pairs=votes(rng, X @ GRADED, 250))
+        assert not any("did not converge" in str(one.message) for one in caught)
+
+
 def fitted_bias(X, y, pairs, **settings):
     model = quietly(OrdinalLinear(grades=GRADES, **settings).fit, X, y, pairs=pairs)
     return model.summary().to_dict()["votes"].get("position_bias") or 0.0

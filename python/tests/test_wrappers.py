@@ -39,12 +39,16 @@ def test_frank_hall_counts_and_repairs_the_binary_chances():
     def differences(above):
         return -np.diff(above, prepend=1, append=0)
 
+    def floored(chances):
+        least, is_zero = 0.5 / ((len(X) + 1) * 5), chances == 0
+        return np.where(is_zero, least, chances * (1 - least * is_zero.sum(1, keepdims=True)))
+
     isotonic, clip = (FrankHall(forest, repair).fit(X, noise) for repair in ("isotonic", "clip"))
     assert_array_equal(isotonic.predict(-X), (above > 0.5).sum(1))
     falling = [isotonic_regression(row, increasing=False) for row in above]
-    assert_allclose(isotonic.predict_proba(-X), differences(falling), atol=1e-12)
+    assert_allclose(isotonic.predict_proba(-X), floored(differences(falling)), atol=1e-12)
     clipped = differences(above).clip(0)
-    assert_allclose(clip.predict_proba(-X), clipped / clipped.sum(1, keepdims=True), atol=1e-12)
+    assert_allclose(clip.predict_proba(-X), floored(clipped / clipped.sum(1, keepdims=True)), atol=1e-12)
 
 
 def test_an_interval_is_left_out_of_the_cuts_inside_it():

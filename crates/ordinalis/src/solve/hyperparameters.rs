@@ -282,6 +282,7 @@ fn variances(problem: &Problem, blocks: &[Block], score: usize) -> Vec<Variance>
 
 impl Variance {
     const MOST_RELAXED: f64 = 16.0;
+    const LEAST_RELAXED: f64 = 0.2;
 
     /// Gives the relative change of the spread that is still to come.
     fn update(&mut self, coefficients: &[f64], determined: &[f64]) -> f64 {
@@ -292,12 +293,12 @@ impl Variance {
         let freedom = members.map(|&(at, _)| determined[at]).sum::<f64>().max(0.0);
         let likelier = (squares + shape * self.value) / (freedom + self.value.sqrt() / scale);
         // With few votes an item the update creeps, so it is over-relaxed while it keeps its direction
-        // (Salakhutdinov and Roweis 2003).
+        // (Salakhutdinov and Roweis 2003). The sites lag a round behind, so it is damped if it keeps turning.
         let (update, (last, last_factor, most)) =
             ((likelier.min(ceiling) / self.value).ln(), self.last_update);
         let (factor, most) = match update * last {
             0.0 => (1.0, most),
-            ..0.0 => (1.0, (most / 1.5).max(1.0)),
+            ..0.0 => (most.min(1.0), (most / 1.5).max(Self::LEAST_RELAXED)),
             _ => ((1.5 * last_factor).min(most), most),
         };
         let longest = update.abs().max(0.5);
