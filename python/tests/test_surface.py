@@ -111,6 +111,10 @@ def test_the_command_line(tmp_path, monkeypatch):
             f"summary --json of {kind}: {path}"
             for path in sorted(fields(json.loads(output("summary", model, "--json"))))
         )
+    # With all of the columns, the example has too few rows for Brant's test.
+    output("fit", "test.csv", *order, "--model", "linear", "--formula", "grade ~ battery", "-o", model)
+    brant = json.loads(output("summary", model, "--json"))["brant_tests"]
+    lines.extend(f"summary --json of linear: {path}" for path in sorted(fields(brant, ".brant_tests")))
     votes = ["phones.csv", *order, "--pairs", "pairs.csv"]
     output("fit", "test.csv", *order, "--model", "linear", "-o", model)
     for words in (["predict", model, "test.csv", "--intervals"], ["fill", *votes], ["suggest", *votes]):
