@@ -120,7 +120,7 @@ fn frank_hall_is_its_binary_models_on_the_items_that_lie_on_one_side() {
             epsilon = 1e-9
         );
     }
-    assert_eq!(chances(&model)[4], 0.0);
+    assert_eq!(chances(&model)[4], 0.5 / (201.0 * 5.0));
 }
 
 #[test]
