@@ -87,6 +87,7 @@ def test_the_linear_fit_is_the_local_one(client, settings):
         np.testing.assert_allclose(remote.covariance_, local.covariance_, rtol=1e-4)
 
 
+@pytest.mark.filterwarnings("ignore:the votes measure something other")
 @pytest.mark.parametrize("settings", [{}, {"penalty": 3.0, "sharpness": 1.0}], ids=str)
 @pytest.mark.parametrize("named", [False, True])
 def test_votes_across_partitions_give_the_local_linear_fit(client, settings, named):
@@ -205,13 +206,15 @@ def keyed_items():
     return items().dropna().assign(key=lambda frame: frame.index * 7 % 50, id=lambda frame: frame.index)
 
 
+@pytest.mark.filterwarnings("ignore:the votes measure something other")
 @pytest.mark.parametrize("shuffle", SHUFFLES.values(), ids=SHUFFLES)
 @pytest.mark.parametrize("method", ["disk", "p2p"])
 def test_rows_stay_together_after_a_shuffle(client, shuffle, method):
     frame = keyed_items()
     left, right, won, lost = generated_votes(frame["y"].to_numpy())
     pairs = Pairs(frame.index[left], frame.index[right], won, lost) if shuffle is SHUFFLES["set_index"] else None
-    local = OrdinalLinear(penalty=1).fit(frame[FEATURES], frame["y"], frame["weight"], pairs=pairs, ids=frame["id"])
+    local = OrdinalLinear(penalty=1, sharpness=1.0)  # A given sharpness means one score, as on a cluster.
+    local.fit(frame[FEATURES], frame["y"], frame["weight"], pairs=pairs, ids=frame["id"])
     with dask.config.set({"dataframe.shuffle.method": method}):
         parts = shuffle(dd.from_pandas(frame, 4))
         remote = ordinalis.dask.fit(
