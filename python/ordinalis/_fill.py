@@ -15,7 +15,7 @@ from ._estimator import MissingCodes, codes_setting, series_name, shared_setting
 from ._grades import Labels, Scale
 from ._rankings import Rankings
 from ._ratings import Ratings
-from ._tables import Table
+from ._tables import Table, frame_like
 from ._warnings import warn_of
 
 
@@ -56,6 +56,12 @@ class Filled:
         self.judges: list[dict[str, Any]] = influences["judges"]
         self.ids: NDArray[Any] = item_ids(data, ids)
         self._graded = (parts["items"]["grade"], predictions.probabilities(1)) if parts["scale"] else None
+        self._columns: dict[str, Any] = parts["items"]
+
+    def table(self) -> Any:
+        """The table that the command writes, as a pandas frame or else a Polars one."""
+        grades = {} if self._graded is None else {"grade": self.grades}
+        return frame_like(None, {"id": self.ids} | self._columns | grades).to_native()
 
     @property
     def grades(self) -> NDArray[Any]:

@@ -1,7 +1,7 @@
 """What votes, rankings and ratings share: a table whose rows name items."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, ClassVar, Literal, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -10,6 +10,8 @@ from ._cells import as_array
 from ._grades import Scale
 from ._tables import Table, as_frame, read_keys
 from ._warnings import warn_of
+
+Self = TypeVar("Self", bound="Comparisons")
 
 
 class Judged(NamedTuple):
@@ -73,6 +75,35 @@ class Judgements:
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__}: {self._table.rows} rows of {', '.join(self._table.names)}>"
+
+
+class Comparisons(Judgements):
+    """Votes or rankings, which may have controls."""
+
+    @classmethod
+    def from_frame(
+        cls: type[Self],
+        table: Any,
+        unknown: Literal["error", "drop"] = "error",
+        *,
+        control: Sequence[str] | None = None,
+        columns: Mapping[str, str] | None = None,
+    ) -> Self:
+        """Reads a pandas or Polars frame in any of the forms that the class lists, as the command line reads a file.
+
+        Each form may have a ``rater`` and a ``count``. Other columns are not read, and a note names them.
+
+        Parameters
+        ----------
+        control : list of str, optional
+            What sways a vote and is no part of quality: the columns ``left_NAME`` and ``right_NAME`` of pairs,
+            ``NAME`` beside the ranks, or else ``NAME`` of the items, which then is no feature.
+        columns : dict, optional
+            Your names for the columns, as in ``{"left": "system_1"}``.
+        """
+        comparisons = cls.__new__(cls)
+        comparisons._read_frame(table, unknown, control, columns)
+        return comparisons
 
 
 def names_raters(columns: Iterable[str]) -> bool:

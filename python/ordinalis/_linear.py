@@ -16,6 +16,7 @@ from ._estimator import OrdinalEstimator, column_names, series_name
 from ._rankings import Rankings
 from ._ratings import Ratings
 from ._tables import Table, as_frame, frame_like
+from ._warnings import NoteWarning, warn
 
 Adjustment: TypeAlias = Literal["tukey", "holm", "none"]
 
@@ -137,16 +138,19 @@ class OrdinalLinear(OrdinalEstimator):
 
         `sampling_weight` takes a survey's weights, which make the errors design-based.
         Without `y`, the grades are the column of `X` that the left side of the formula names.
+        Rows without a grade are then left out, as they are in a survey.
         """
         if sampling_weight is not None and sample_weight is not None:
             raise ValueError("give the weights once: counts as sample_weight, or a survey's as sampling_weight")
         if isinstance(sampling_weight, str):
             raise TypeError(f"sampling_weight takes a value for each item\nhint: pass X.pop({sampling_weight!r})")
         weights = sample_weight if sampling_weight is None else sampling_weight
+        skips_ungraded = sampling_weight is not None
         if y is None and self.formula is not None and (frame := as_frame(X)) is not None:
             response = self.formula.partition("~")[0].strip(" `")
             if response in frame.columns:
                 X, y = frame.drop(response).to_native(), frame.get_column(response).to_native()
+                skips_ungraded = True
         data = read_dataset(
             X,
             y,
@@ -155,11 +159,14 @@ class OrdinalLinear(OrdinalEstimator):
             pairs,
             ratings,
             ids,
+            needs_evidence=not skips_ungraded,
             rankings=rankings,
             judges=judges,
             split_by=split_by,
             time=time,
         )
+        if data.grades is not None and not (data.judged or data.ratings) and (ungraded := data.grades.missing().sum()):
+            warn(f"left out the rows without a grade: {ungraded} of {data.items.rows}", NoteWarning)
         data = data._replace(are_sampling_weights=sampling_weight is not None)
         settings = json.loads(self._settings(data.items.names))
         self._columns = data.items.names

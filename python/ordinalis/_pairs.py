@@ -1,13 +1,16 @@
 """Votes on which of two items has the higher grade."""
 
-from collections.abc import Mapping, Sequence
 from typing import Any, Literal
 
-from ._judgements import Judgements
+from ._judgements import Comparisons
 
 
-class Pairs(Judgements):
+class Pairs(Comparisons):
     """Pairs of items and their votes. A vote goes to the item with the **higher** grade.
+
+    `from_frame` reads ``left, right, left_votes, right_votes`` with optional ``ties``; ``left, right, winner``
+    or ``model_a, model_b, winner``, where the winner is an id, a side, ``"tie"`` or a strength such as
+    ``"A>>B"``; ``left, right, strength``; and ``winner, loser`` or ``chosen, rejected``.
 
     Parameters
     ----------
@@ -27,6 +30,9 @@ class Pairs(Judgements):
     --------
     >>> Pairs(left=[0, 2], right=[1, 0], left_votes=[7, 1], right_votes=[3, 4])
     <Pairs: 2 rows of left, right, left_votes, right_votes>
+    >>> import pandas as pd
+    >>> Pairs.from_frame(pd.DataFrame({"winner": ["a", "c"], "loser": ["b", "a"]}))
+    <Pairs: 2 rows of winner, loser>
     """
 
     _source = "pairs"
@@ -43,38 +49,3 @@ class Pairs(Judgements):
     ) -> None:
         columns = {"left": left, "right": right, "left_votes": left_votes, "right_votes": right_votes}
         self._read(columns | {"ties": ties, "rater": rater}, unknown)
-
-    @classmethod
-    def from_frame(
-        cls,
-        table: Any,
-        unknown: Literal["error", "drop"] = "error",
-        *,
-        control: Sequence[str] | None = None,
-        columns: Mapping[str, str] | None = None,
-    ) -> "Pairs":
-        """Reads a pandas or Polars frame in any form of the command line's pairs file.
-
-        The forms are ``left, right, left_votes, right_votes`` with optional ``ties``; ``left, right,
-        winner`` or ``model_a, model_b, winner``, where the winner is an id, a side, ``"tie"`` or a
-        strength such as ``"A>>B"``; ``left, right, strength``; and ``winner, loser`` or ``chosen,
-        rejected``. Each may have a ``rater`` and a ``count``. Other columns are not read, and a note
-        names them.
-
-        Parameters
-        ----------
-        control : list of str, optional
-            What sways a vote and is no part of quality: the columns ``left_NAME`` and ``right_NAME``,
-            or the column ``NAME`` of the items, which then is no feature.
-        columns : dict, optional
-            Your names for the columns, as in ``{"left": "system_1"}``.
-
-        Examples
-        --------
-        >>> import pandas as pd
-        >>> Pairs.from_frame(pd.DataFrame({"winner": ["a", "c"], "loser": ["b", "a"]}))
-        <Pairs: 2 rows of winner, loser>
-        """
-        pairs = cls.__new__(cls)
-        pairs._read_frame(table, unknown, control, columns)
-        return pairs

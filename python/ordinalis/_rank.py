@@ -154,7 +154,10 @@ def rank(
 def _columns(table: Any, argument: str) -> dict[str, Any]:
     frame = as_frame(table)
     if frame is None:
-        raise TypeError(f"{argument} must be a pandas or Polars frame, not {type(table).__name__}")
+        raise TypeError(
+            f"{argument} must be a pandas or Polars frame, not {type(table).__name__}\n"
+            "hint: pass the table itself, as read_table gives it"
+        )
     return {str(name): frame.get_column(name) for name in frame.columns}
 
 

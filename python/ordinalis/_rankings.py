@@ -1,13 +1,14 @@
 """Several items in order."""
 
-from collections.abc import Mapping, Sequence
 from typing import Any, Literal
 
-from ._judgements import Judgements
+from ._judgements import Comparisons
 
 
-class Rankings(Judgements):
+class Rankings(Comparisons):
     """Rankings of any of the items, or best-worst answers. Rank 1 has the **highest** grade.
+
+    `from_frame` reads ``ranking, item, rank``, or ``item1, item2, ..., best, worst``.
 
     Parameters
     ----------
@@ -42,21 +43,3 @@ class Rankings(Judgements):
         unknown: Literal["error", "drop"] = "error",
     ) -> None:
         self._read({"item": item, "ranking": ranking, "rank": rank, "count": count, "rater": rater}, unknown)
-
-    @classmethod
-    def from_frame(
-        cls,
-        table: Any,
-        unknown: Literal["error", "drop"] = "error",
-        *,
-        control: Sequence[str] | None = None,
-        columns: Mapping[str, str] | None = None,
-    ) -> "Rankings":
-        """Reads a frame of ``ranking, item, rank``, or of ``item1, item2, ..., best, worst``.
-
-        Each may have a ``rater`` and a ``count``. `control` and `columns` are as for `Pairs.from_frame`;
-        a control is a column of a frame of ranks, or else of the items.
-        """
-        rankings = cls.__new__(cls)
-        rankings._read_frame(table, unknown, control, columns)
-        return rankings

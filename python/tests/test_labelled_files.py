@@ -83,6 +83,18 @@ def test_one_command_fits_on_the_labels_scale(kind, tmp_path):
     assert command("evaluate", saved, path).returncode == 0
 
 
+@pytest.mark.parametrize("writer", ["pandas", "ReadStat"])
+def test_utf8_in_an_old_stata_file_is_not_garbled(writer, tmp_path):
+    table = pd.DataFrame({"word": ["café", "Spaß"], "essay": ["très bien 好 " * 300 + "!", "naïve"]})
+    if writer == "pandas":
+        # It writes short texts in Latin-1, and long ones in UTF-8.
+        table.to_stata(tmp_path / "old.dta", version=117, write_index=False)
+    else:
+        table = table.drop(columns="essay")
+        pyreadstat.write_dta(table, tmp_path / "old.dta", version=13)
+    assert read_table(tmp_path / "old.dta").to_dict("list") == table.to_dict("list")
+
+
 def test_codes_that_share_a_label_stay_apart(tmp_path):
     labels = {"answer": {1: "low", 2: "middle", 3: "middle", 4: "high", 8: "refused"}}
     pyreadstat.write_sav(SURVEY, tmp_path / "survey.sav", variable_value_labels=labels)

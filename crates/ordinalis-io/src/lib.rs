@@ -16,12 +16,8 @@
 //! ```
 
 #[doc(hidden)]
-pub mod answers;
-#[doc(hidden)]
 pub mod dataset;
 mod escape;
-#[doc(hidden)]
-pub mod estimates;
 mod limits;
 mod model;
 mod output_file;

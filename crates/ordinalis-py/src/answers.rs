@@ -3,18 +3,16 @@
 use std::fmt::Display;
 
 use numpy::{IntoPyArray, PyArray1};
-use ordinalis::{Budget, Error, Estimand, Leaderboard, Notice};
+use ordinalis::{Budget, Estimand, Leaderboard, Notice};
 use ordinalis_io::Field;
-use ordinalis_io::answers::{
-    RankInput, board_fields, estimate_fields, plan_fields, rater_fit_fields,
-};
+use ordinalis_io::dataset::RankInput;
+use ordinalis_io::results::{board_fields, estimate_fields, plan_fields, rater_fit_fields};
 use ordinalis_report::Report;
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
 use crate::array::Vector;
-use crate::crowd::read;
-use crate::data::{DatasetArg, TableArg};
+use crate::data::{DatasetArg, TableArg, read_settings};
 use crate::error::{OrRaise, messages};
 use crate::pool;
 use crate::results::columns;
@@ -41,8 +39,7 @@ pub(crate) fn rank<'py>(
     settings: &str,
     threads: usize,
 ) -> PyResult<Bound<'py, PyDict>> {
-    let settings = serde_json::from_str(settings).map_err(|why| Error::setting(why.to_string()));
-    let (builder, settings) = (data.builder()?, settings.or_raise()?);
+    let (builder, settings) = (data.builder()?, read_settings(settings)?);
     let board = pool::run(py, threads, |progress| {
         RankInput::new(builder, &settings)?.rank(&settings, progress)
     })?;
@@ -83,7 +80,7 @@ pub(crate) fn estimate<'py>(
     at_least: Option<&str>,
     by: Option<TableArg<'_>>,
 ) -> PyResult<Bound<'py, PyDict>> {
-    let (data, settings) = (data.read()?, read(settings)?);
+    let (data, settings) = (data.read()?, read_settings(settings)?);
     let by = by.as_ref().map(TableArg::read).transpose()?;
     let mut estimand = Estimand::default();
     estimand.at_least = at_least;
@@ -105,7 +102,8 @@ pub(crate) fn plan<'py>(
     prices: Option<Vec<(String, f64)>>,
     reliability: Option<f64>,
 ) -> PyResult<Bound<'py, PyDict>> {
-    let (data, settings, mut budget) = (data.read()?, read(settings)?, Budget::new(amount));
+    let (data, settings, mut budget) =
+        (data.read()?, read_settings(settings)?, Budget::new(amount));
     budget.reliability = reliability;
     if let Some(prices) = prices {
         budget = budget.with_prices(prices).or_raise()?;

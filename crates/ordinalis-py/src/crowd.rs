@@ -1,21 +1,16 @@
 //! `fill` and `suggest`.
 
-use ordinalis::{Ask, FillSettings};
+use ordinalis::Ask;
 use ordinalis_io::Values;
 use ordinalis_io::results::{fill_fields, rater_fields, suggestion_fields};
-use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
-use crate::data::{DatasetArg, TableArg};
+use crate::data::{DatasetArg, TableArg, read_settings};
 use crate::error::{Messages, OrRaise, messages};
 use crate::model::Predictions;
 use crate::pool;
 use crate::results::columns;
-
-pub(crate) fn read(settings: &str) -> PyResult<FillSettings> {
-    serde_json::from_str(settings).map_err(|error| PyValueError::new_err(error.to_string()))
-}
 
 #[pyfunction]
 pub(crate) fn fill<'py>(
@@ -24,7 +19,7 @@ pub(crate) fn fill<'py>(
     settings: &str,
     threads: usize,
 ) -> PyResult<Bound<'py, PyDict>> {
-    let (data, settings) = (data.read()?, read(settings)?);
+    let (data, settings) = (data.read()?, read_settings(settings)?);
     let filled = pool::run(py, threads, |progress| ordinalis::fill(&data, &settings, progress))?;
     let parts = PyDict::new(py);
     parts.set_item(
@@ -50,7 +45,7 @@ pub(crate) fn suggest<'py>(
     count: usize,
     threads: usize,
 ) -> PyResult<(Bound<'py, PyDict>, Messages)> {
-    let (items, settings) = (data.read()?, read(settings)?);
+    let (items, settings) = (data.read()?, read_settings(settings)?);
     let choices = ask.1.as_ref().map(TableArg::read).transpose()?;
     let ask = match (ask.0.as_str(), &choices) {
         ("within", Some(groups)) => Ask::PairsWithin(&groups.columns()[0]),

@@ -225,6 +225,11 @@ impl DatasetArg<'_> {
     }
 }
 
+/// Settings that Python passes as JSON.
+pub(crate) fn read_settings<T: serde::de::DeserializeOwned>(json: &str) -> PyResult<T> {
+    serde_json::from_str(json).map_err(|why| Error::setting(why.to_string())).or_raise()
+}
+
 /// What there is to say, before a fit, about codes for "no answer".
 #[pyfunction]
 pub(crate) fn check_codes(data: DatasetArg<'_>) -> PyResult<Messages> {

@@ -1,7 +1,7 @@
 //! What `OrdinalLinear` shows beyond what every estimator does.
 
 use numpy::{IntoPyArray, PyArray1};
-use ordinalis_io::estimates::{estimate_fields, estimate_text};
+use ordinalis_io::results::{inference_fields, inference_text};
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
@@ -81,12 +81,12 @@ pub(crate) fn linear_factor<'py>(
         "contrasts" => linear.contrasts(&column, by, adjustment),
         _ => linear.risk_differences(&column, by, adjustment, over.as_ref()),
     })?;
-    columns(py, estimate_fields(&table))
+    columns(py, inference_fields(&table))
 }
 
 #[pyfunction]
 pub(crate) fn linear_table(model: &Model, format: &str) -> PyResult<String> {
-    estimate_text(&linear(model)?.coefficient_table(), format).or_raise()
+    inference_text(&linear(model)?.coefficient_table(), format).or_raise()
 }
 
 #[pyfunction]

@@ -48,20 +48,20 @@ mod solve;
 
 pub use base::{Caller, Notice};
 pub use base::{Error, ErrorKind, Result};
-pub use base::{EstimateRow, EstimateTable};
+pub use base::{InferenceRow, InferenceTable};
 pub use base::{Progress, Stage};
 #[doc(hidden)]
 pub use base::{counted, listed, printable, quoted};
 pub use crowd::{Ask, FillSettings, Filled, Suggestions, fill, suggest};
 pub use crowd::{Budget, Plan, Purchase, plan};
 pub use crowd::{Estimand, Estimate, Estimates, estimate};
-pub use crowd::{Leaderboard, Mark, RankSettings, RaterFit, Standing, Unit, rank};
+pub use crowd::{Leaderboard, RankSettings, RaterFit, ScoreUnit, Standing, StandingFlag, rank};
 
 pub use data::{
     Column, Dataset, Grades, Ids, Origin, Rankings, Ratings, Scale, Table, Vote, Votes,
 };
 #[doc(hidden)]
-pub use data::{ColumnChoices, Form, JudgementKind, MissingCodes, folded, tidy};
+pub use data::{ColumnChoices, Form, JudgementKind, MissingCodes, folded, lookalikes, tidy};
 pub use eval::{
     CompareSettings, Comparison, DataSummary, Difference, Experiment, Measurement,
     SignificanceTest, Simulation,

@@ -61,12 +61,15 @@ pub(crate) struct SplitArgs {
 }
 
 /// What a command asks of the items' columns.
+#[derive(Default)]
 pub(crate) struct Columns {
     pub(crate) categorical: Vec<String>,
     text: Vec<String>,
     missing_codes: Option<MissingCodes>,
     /// The column of grades that a formula names.
     response: Option<String>,
+    /// The columns that a linear model's settings name, which stay even if splits go by them.
+    named: Vec<String>,
     /// Whether items of which nothing is known are a fault.
     needs_evidence: bool,
     split: SplitArgs,
@@ -74,13 +77,12 @@ pub(crate) struct Columns {
 
 impl Columns {
     pub(crate) fn of(settings: &Settings) -> Self {
-        let (categorical, text) = (settings.category_columns(), settings.text.clone());
-        let missing_codes = settings.missing_codes.clone();
         Self {
-            categorical,
-            text,
-            missing_codes,
+            categorical: settings.category_columns(),
+            text: settings.text.clone(),
+            missing_codes: settings.missing_codes.clone(),
             response: settings.response(),
+            named: settings.named_columns(),
             needs_evidence: true,
             split: SplitArgs::default(),
         }
@@ -96,14 +98,7 @@ impl Columns {
         needs_evidence: bool,
     ) -> Self {
         let (categorical, text) = (settings.categorical.clone(), settings.text.clone());
-        Self {
-            categorical,
-            text,
-            missing_codes,
-            response: None,
-            needs_evidence,
-            split: SplitArgs::default(),
-        }
+        Self { categorical, text, missing_codes, needs_evidence, ..Self::default() }
     }
 }
 
@@ -158,7 +153,8 @@ impl DataArgs {
         let SplitArgs { split_by, time } = &columns.split;
         let keys =
             [split_by, time].map(|name| name.as_deref().map(|name| table.only([name])).transpose());
-        let table = table.without(id_column.iter().chain(split_by).chain(time))?;
+        let unnamed = split_by.iter().chain(time).filter(|name| !columns.named.contains(name));
+        let table = table.without(id_column.iter().chain(unnamed))?;
         let [split_by, time] = keys;
         let mut builder = DatasetBuilder {
             grades,

@@ -5,7 +5,7 @@ use ordinalis::{
     listed, quoted,
 };
 use ordinalis_io::ColumnType;
-use ordinalis_io::dataset::{DatasetBuilder, Judgements, control_column, unused_columns};
+use ordinalis_io::dataset::{DatasetBuilder, Judgements, unused_columns};
 
 use super::{Input, List, ReadArgs, names};
 use crate::console::Console;
@@ -130,7 +130,7 @@ impl JudgementArgs {
                 .map_err(|error| error.in_source(&name))?;
             let is_rated = form.kind() == JudgementKind::Ratings;
             let lacking = form.drop_controls(|control| {
-                is_rated || (is_judge && control_column(&builder.items, control).is_none())
+                is_rated || (is_judge && builder.items.find(control).is_none())
             });
             if is_judge && !lacking.is_empty() {
                 let why = if is_rated {

@@ -3,6 +3,7 @@
 mod answer;
 mod data;
 mod evidence;
+mod fill;
 mod input;
 mod output;
 mod saved_model;
@@ -13,10 +14,11 @@ use std::convert::Infallible;
 pub(crate) use answer::AnswerArgs;
 pub(crate) use data::{Columns, DataArgs, SplitArgs};
 pub(crate) use evidence::{JudgementArgs, JudgementFile, id_column, read_names};
+pub(crate) use fill::FillArgs;
 pub(crate) use input::{Input, ReadArgs, ensure_one_standard_input};
 pub(crate) use output::{OutputArgs, create_output};
 pub(crate) use saved_model::{ShownArgs, graded_by, linear_for, load_model, load_population};
-pub(crate) use settings::{FeatureArgs, ModelArgs, ModelsArgs};
+pub(crate) use settings::{ModelArgs, ModelsArgs};
 
 /// Names with commas between them. One that holds a comma goes in double quotes, as in CSV.
 #[derive(Clone, Debug)]

@@ -113,7 +113,7 @@ struct SettingsArgs {
 /// What every fit takes, whatever its model.
 #[derive(clap::Args)]
 #[command(next_help_heading = "Model")]
-pub(crate) struct FeatureArgs {
+pub(super) struct FeatureArgs {
     /// Columns that hold categories, although they look like numbers or ids
     #[arg(long, value_name = "COLS")]
     categorical: Vec<List>,

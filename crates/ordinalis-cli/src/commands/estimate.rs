@@ -1,10 +1,10 @@
 //! `ordinalis estimate`
 
 use ordinalis::Estimand;
-use ordinalis_io::answers::estimate_fields;
+use ordinalis_io::results::estimate_fields;
 use ordinalis_report::Report;
 
-use crate::args::{AnswerArgs, Columns, DataArgs, FeatureArgs, Input, ReadArgs};
+use crate::args::{AnswerArgs, FillArgs, Input};
 use crate::console::Console;
 use crate::failure::Outcome;
 
@@ -35,28 +35,23 @@ pub(crate) struct Estimate {
     by: Option<String>,
 
     #[command(flatten)]
-    data: DataArgs,
-    #[command(flatten)]
-    features: FeatureArgs,
+    shared: FillArgs,
     #[command(flatten)]
     output: AnswerArgs,
-    #[command(flatten)]
-    reading: ReadArgs,
 }
 
 impl Estimate {
     pub(super) fn run(self, console: &Console) -> Outcome {
-        let inputs: Vec<&Input> = self.data.inputs().chain([&self.items]).collect();
+        let inputs = self.shared.inputs([&self.items]);
         let output = self.output.create(&inputs)?;
-        let mut settings = self.features.settings();
-        settings.categorical.extend(self.by.clone());
-        let columns = Columns::of_fill(&settings, self.features.missing_codes(), true);
-        let data = self.data.load(&self.items, &self.reading, &columns, console)?.dataset;
+        let (settings, data) =
+            self.shared.load(Some(&self.items), self.by.as_ref(), true, console)?;
         let mut estimand = Estimand::default();
         estimand.at_least = self.at_least.as_deref();
-        estimand.by = self.by.as_deref().map(|name| data.items().column(name)).transpose()?;
+        estimand.by =
+            self.by.as_deref().map(|name| data.dataset.items().column(name)).transpose()?;
         let found = console.watch("Estimating", |progress| {
-            ordinalis::estimate(&data, &settings, &estimand, progress)
+            ordinalis::estimate(&data.dataset, &settings, &estimand, progress)
         })?;
         console.notify(&found.notices);
         output.finish(&found, &estimate_fields(&found)?, || Report::of_estimates(&found))

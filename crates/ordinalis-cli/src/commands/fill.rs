@@ -4,9 +4,7 @@ use std::path::PathBuf;
 
 use ordinalis_io::results::{fill_fields, id_field, rater_fields};
 
-use crate::args::{
-    Columns, DataArgs, FeatureArgs, Input, OutputArgs, ReadArgs, ensure_one_standard_input,
-};
+use crate::args::{FillArgs, Input, OutputArgs, ensure_one_standard_input};
 use crate::console::Console;
 use crate::failure::Outcome;
 
@@ -34,25 +32,19 @@ pub(crate) struct Fill {
     raters: Option<PathBuf>,
 
     #[command(flatten)]
-    data: DataArgs,
-    #[command(flatten)]
-    features: FeatureArgs,
+    shared: FillArgs,
     #[command(flatten)]
     output: OutputArgs,
-    #[command(flatten)]
-    reading: ReadArgs,
 }
 
 impl Fill {
     pub(super) fn run(self, console: &Console) -> Outcome {
-        let inputs: Vec<&Input> = self.data.inputs().chain(&self.items).collect();
+        let inputs = self.shared.inputs(&self.items);
         ensure_one_standard_input(&inputs)?;
         let mut output = self.output.create(&inputs)?;
         let raters =
             self.raters.map(|path| self.output.beside(path)?.create(&inputs)).transpose()?;
-        let settings = self.features.settings();
-        let columns = Columns::of_fill(&settings, self.features.missing_codes(), true);
-        let data = self.data.load(&self.items, &self.reading, &columns, console)?;
+        let (settings, data) = self.shared.load(self.items.as_ref(), None, true, console)?;
         let filled = console
             .watch("Filling", |progress| ordinalis::fill(&data.dataset, &settings, progress))?;
         console.notify(filled.predictions.notices());

@@ -1,10 +1,10 @@
 //! `ordinalis plan`
 
 use ordinalis::Budget;
-use ordinalis_io::answers::plan_fields;
+use ordinalis_io::results::plan_fields;
 use ordinalis_report::Report;
 
-use crate::args::{AnswerArgs, Columns, DataArgs, FeatureArgs, Input, ReadArgs};
+use crate::args::{AnswerArgs, FillArgs, Input};
 use crate::console::Console;
 use crate::failure::Outcome;
 
@@ -39,13 +39,9 @@ pub(crate) struct Plan {
     reliability: Option<f64>,
 
     #[command(flatten)]
-    data: DataArgs,
-    #[command(flatten)]
-    features: FeatureArgs,
+    shared: FillArgs,
     #[command(flatten)]
     output: AnswerArgs,
-    #[command(flatten)]
-    reading: ReadArgs,
 }
 
 impl Plan {
@@ -55,13 +51,12 @@ impl Plan {
         if !self.cost.is_empty() {
             budget = budget.with_prices(self.cost)?;
         }
-        let inputs: Vec<&Input> = self.data.inputs().chain(&self.items).collect();
+        let inputs = self.shared.inputs(&self.items);
         let output = self.output.create(&inputs)?;
-        let settings = self.features.settings();
-        let columns = Columns::of_fill(&settings, self.features.missing_codes(), true);
-        let data = self.data.load(&self.items, &self.reading, &columns, console)?.dataset;
-        let plan = console
-            .watch("Planning", |progress| ordinalis::plan(&data, &settings, &budget, progress))?;
+        let (settings, data) = self.shared.load(self.items.as_ref(), None, true, console)?;
+        let plan = console.watch("Planning", |progress| {
+            ordinalis::plan(&data.dataset, &settings, &budget, progress)
+        })?;
         console.notify(&plan.notices);
         output.finish(&plan, &plan_fields(&plan), || Report::of_plan(&plan))
     }

@@ -3,10 +3,10 @@
 use std::path::PathBuf;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use ordinalis::{JudgementKind, Penalty, RankSettings, Result, Table, Unit, folded};
+use ordinalis::{JudgementKind, Penalty, RankSettings, Result, ScoreUnit, Table, folded};
 use ordinalis_io::ColumnType;
-use ordinalis_io::answers::{RankInput, board_fields, rater_fit_fields};
-use ordinalis_io::dataset::DatasetBuilder;
+use ordinalis_io::dataset::{DatasetBuilder, RankInput};
+use ordinalis_io::results::{board_fields, rater_fit_fields};
 use ordinalis_report::Report;
 
 use crate::args::{AnswerArgs, Input, JudgementArgs, JudgementFile, ReadArgs};
@@ -57,7 +57,7 @@ pub(crate) struct Rank {
     /// The scores' unit: logits, Elo points or just-objectionable differences
     #[arg(long, value_name = "NAME", default_value = "logit")]
     #[arg(value_parser = PossibleValuesParser::new(["logit", "elo", "jod"]).map(unit))]
-    unit: Unit,
+    unit: ScoreUnit,
 
     /// The precision of the scores' prior; 0 is plain maximum likelihood, with all raters alike
     #[arg(long, value_name = "N", default_value = "auto", value_parser = penalty)]
@@ -144,7 +144,7 @@ impl Rank {
     }
 }
 
-fn unit(name: String) -> Unit {
+fn unit(name: String) -> ScoreUnit {
     serde_json::from_value(name.into()).expect("each possible value is a unit")
 }
 

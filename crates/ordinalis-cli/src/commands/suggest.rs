@@ -4,10 +4,7 @@ use ordinalis::{Ask, Ids};
 use ordinalis_io::Values;
 use ordinalis_io::results::suggestion_fields;
 
-use crate::args::{
-    Columns, DataArgs, FeatureArgs, Input, OutputArgs, ReadArgs, ensure_one_standard_input,
-    id_column, read_names,
-};
+use crate::args::{FillArgs, Input, OutputArgs, ensure_one_standard_input, id_column, read_names};
 use crate::console::Console;
 use crate::failure::Outcome;
 
@@ -49,30 +46,23 @@ pub(crate) struct Suggest {
     voted: bool,
 
     #[command(flatten)]
-    data: DataArgs,
-    #[command(flatten)]
-    features: FeatureArgs,
+    shared: FillArgs,
     #[command(flatten)]
     output: OutputArgs,
-    #[command(flatten)]
-    reading: ReadArgs,
 }
 
 impl Suggest {
     pub(super) fn run(self, console: &Console) -> Outcome {
-        let inputs: Vec<&Input> =
-            self.data.inputs().chain(&self.items).chain(&self.candidates).collect();
+        let inputs = self.shared.inputs(self.items.iter().chain(&self.candidates));
         ensure_one_standard_input(&inputs)?;
         let mut output = self.output.create(&inputs)?;
-        let mut settings = self.features.settings();
-        settings.categorical.extend(self.within.clone());
-        let columns = Columns::of_fill(&settings, self.features.missing_codes(), false);
-        let data = self.data.load(&self.items, &self.reading, &columns, console)?;
+        let (settings, data) =
+            self.shared.load(self.items.as_ref(), self.within.as_ref(), false, console)?;
         let source = self.items.as_ref().map(Input::to_string).unwrap_or_default();
         let ids = Ids::from_column(&data.names, id_column(&data.names, &source)?)?;
         let ask = match (&self.within, &self.candidates) {
             (Some(column), _) => Ask::PairsWithin(data.dataset.items().column(column)?),
-            (_, Some(file)) => Ask::among(&read_names(file, &self.reading, console)?, &ids)?,
+            (_, Some(file)) => Ask::among(&read_names(file, &self.shared.reading, console)?, &ids)?,
             _ if self.to_grade => Ask::Grades,
             _ if self.voted => Ask::VotedPairs,
             _ => Ask::Pairs,

@@ -1,7 +1,7 @@
 //! `ordinalis summary`
 
-use ordinalis::{Adjustment, EstimateTable, Model, Result};
-use ordinalis_io::estimates::{TEXT_FORMATS, estimate_text};
+use ordinalis::{Adjustment, InferenceTable, Model, Result};
+use ordinalis_io::results::{TEXT_FORMATS, inference_text};
 
 use crate::args::{
     Input, ReadArgs, ensure_one_standard_input, linear_for, load_model, load_population,
@@ -99,8 +99,8 @@ impl Summary {
         match (table, &self.format) {
             (None, None) => print(&model.summary(), self.json),
             (Some(table), None) => print(&table, self.json),
-            (Some(table), Some(format)) => print_text(&estimate_text(&table, format)?),
-            (None, Some(format)) => print_text(&estimate_text(
+            (Some(table), Some(format)) => print_text(&inference_text(&table, format)?),
+            (None, Some(format)) => print_text(&inference_text(
                 &linear_for("--format", &model)?.coefficient_table(),
                 format,
             )?),
@@ -114,7 +114,7 @@ impl FactorArgs {
         model: &Model,
         reading: &ReadArgs,
         console: &Console,
-    ) -> Result<Option<EstimateTable>> {
+    ) -> Result<Option<InferenceTable>> {
         let by = self.by.as_deref();
         let adjustment = self.adjust.as_deref().map_or(Ok(Adjustment::default()), str::parse)?;
         if let Some(column) = &self.means {

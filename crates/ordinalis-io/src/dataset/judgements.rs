@@ -1,11 +1,10 @@
 //! Tables of judgements, and how they become a data set's votes, rankings and judges.
 
 use std::borrow::Cow;
-use std::collections::HashMap;
 
 use ordinalis::{
-    Column, Dataset, Error, Form, Ids, JudgementKind, Notice, Rankings, Ratings, Result, Scale,
-    Table, Votes, folded, listed, quoted,
+    Dataset, Error, Form, Ids, JudgementKind, Notice, Rankings, Ratings, Result, Scale, Table,
+    Votes, listed, lookalikes, quoted,
 };
 
 /// A table whose rows name items.
@@ -46,9 +45,8 @@ impl<'a> Judgements<'a> {
     ) -> Result<Dataset<'d>> {
         let (Self { table, form, .. }, ids) = (self, &self.known(ids));
         let mut of_items = form.controls().filter(|&(_, is_own)| !is_own).map(|(name, _)| {
-            let column =
-                control_column(items, name).ok_or_else(|| no_control(name, form.kind()))?;
-            Result::<_>::Ok((name, column))
+            let column = items.find(name).ok_or_else(|| no_control(name, form.kind()))?;
+            Result::<_>::Ok((name, column.name()))
         });
         if form.kind() == JudgementKind::Rankings {
             let rankings =
@@ -83,12 +81,6 @@ impl<'a> Judgements<'a> {
     }
 }
 
-/// The name that a control has among the items' columns, if they have it.
-pub fn control_column<'t>(items: &'t Table, name: &str) -> Option<&'t str> {
-    let alike = items.columns().iter().map(Column::name).filter(|own| folded(own) == folded(name));
-    alike.min_by_key(|own| *own != name)
-}
-
 fn no_control(name: &str, kind: JudgementKind) -> Error {
     let own = match kind {
         JudgementKind::Pairs => format!("the pairs the columns left_{name} and right_{name}"),
@@ -111,12 +103,8 @@ pub fn unused_columns(source: &str, form: &Form, columns: &[&str]) -> Option<Not
 
 /// A warning if some ids look like one item's, which without a table of items nothing else would show.
 pub fn lookalike_ids(ids: &[String]) -> Option<Notice> {
-    let mut seen = HashMap::new();
-    let (first, second) =
-        ids.iter().find_map(|id| Some((seen.insert(folded(id.trim_end_matches('.')), id)?, id)))?;
+    let [one, other] = lookalikes(ids.iter().map(String::as_str))?;
     Some(Notice::warning(format!(
-        "the ids {} and {} are taken for two items; if they are one, spell it in one way",
-        quoted(first),
-        quoted(second)
+        "the ids {one} and {other} are taken for two items; if they are one, spell it in one way"
     )))
 }

@@ -2,6 +2,7 @@
 
 mod codes;
 mod judgements;
+mod rank_input;
 
 use std::borrow::Cow;
 
@@ -9,7 +10,8 @@ use ordinalis::{
     Column, Dataset, Error, Grades, Ids, MissingCodes, Notice, Ratings, Result, Scale, Table,
 };
 
-pub use judgements::{Judgements, control_column, lookalike_ids, unused_columns};
+pub use judgements::{Judgements, lookalike_ids, unused_columns};
+pub use rank_input::RankInput;
 
 /// The parts of a data set, before they are checked against each other.
 pub struct DatasetBuilder<'a> {
@@ -85,8 +87,8 @@ impl<'a> DatasetBuilder<'a> {
             return Err(Error::setting("a continuous outcome cannot be combined with ratings"));
         }
         let ids = self.judgements().next().map(|_| self.ids()).transpose()?;
-        let controls = self.controls().filter_map(|name| control_column(&self.items, name));
-        let controls: Vec<String> = controls.map(str::to_owned).collect();
+        let controls = self.controls().filter_map(|name| self.items.find(name));
+        let controls: Vec<String> = controls.map(|column| column.name().to_owned()).collect();
         let mut of_controls: Vec<&str> = controls.iter().map(String::as_str).collect();
         of_controls.sort_unstable();
         of_controls.dedup();

@@ -1,8 +1,6 @@
 //! Notices about a column of categories that may have been meant otherwise.
 
-use foldhash::{HashMap, HashMapExt};
-use ordinalis::{FeatureKind, Notice, quoted};
-use unicode_normalization::UnicodeNormalization;
+use ordinalis::{FeatureKind, Notice, lookalikes, quoted};
 
 use super::Cells;
 use super::meaning::{Census, Meaning};
@@ -25,7 +23,8 @@ pub(super) fn about_categories(
     }
     let is_refused =
         FeatureKind::are_too_distinct_for_categories(cells.words.len(), census.filled());
-    if !is_refused && let Some([one, other]) = lookalikes(cells) {
+    // They are not merged, since the genotype `Aa` is not `aa`.
+    if !is_refused && let Some([one, other]) = lookalikes(cells.words.iter().map(|word| &**word)) {
         return Some(Notice::warning(format!(
             "column {name} has both {one} and {other}, which count as two categories; if they are one, spell them alike"
         )));
@@ -35,17 +34,5 @@ pub(super) fn about_categories(
         Notice::note(format!(
             "column {name} mixes numbers with words such as {example}, so it is read as categories"
         ))
-    })
-}
-
-/// Two words that differ only in letter case, spaces, width or a last full stop. They are not merged,
-/// since the genotype `Aa` is not `aa`.
-fn lookalikes(cells: &Cells) -> Option<[String; 2]> {
-    let mut seen = HashMap::new();
-    cells.words.iter().find_map(|word| {
-        let letters = word.trim_end_matches('.').nfkc().filter(|c| !c.is_whitespace());
-        let earlier =
-            seen.insert(letters.flat_map(char::to_lowercase).collect::<String>(), word)?;
-        Some([quoted(earlier), quoted(word)])
     })
 }

@@ -1,7 +1,7 @@
 //! The page of a leaderboard: its scores, and who beats whom.
 
 use maud::{Markup, html};
-use ordinalis::{Leaderboard, Mark, Standing};
+use ordinalis::{Leaderboard, Standing, StandingFlag};
 
 use super::panel;
 use crate::figures::{count, counted, excerpt, fixed, percent};
@@ -53,7 +53,7 @@ pub(crate) fn board_page(board: &Leaderboard) -> Markup {
 }
 
 fn tiles(board: &Leaderboard, overall: &[Standing]) -> Markup {
-    let misfits = overall.iter().filter(|one| one.mark == Some(Mark::Misfit)).count();
+    let misfits = overall.iter().filter(|one| one.flag == Some(StandingFlag::Misfit)).count();
     html! {
         (tile("Reliability", &fixed(board.reliability, if board.reliability > 0.99 { 3 } else { 2 }), "of the scores' variance is not error"))
         @if let Some(agreement) = board.split_half {
@@ -77,13 +77,13 @@ fn strips(board: &Leaderboard, rows: &[Standing], axis: Axis, is_brief: bool) ->
         (board.settings.unit.spelling(), Strips { axis, rules: vec![0.0] });
     let strip = |one: &Standing| Strip {
         name: format!("{}. {}", one.rank, one.id),
-        marks: plot.dot(one.score, Some(one.interval), one.mark.is_some()),
+        marks: plot.dot(one.score, Some(one.interval), one.flag.is_some()),
         figure: html! {
             b { (fixed(one.score, decimals)) }
             @if !is_brief {
                 small.ranks { "rank " (one.spelled_ranks('–')) }
-                small.range.plain[one.mark.is_none()] {
-                    @if let Some(mark) = one.mark { span.alarming { (mark) } ", " }
+                small.range.plain[one.flag.is_none()] {
+                    @if let Some(flag) = one.flag { span.alarming { (flag) } ", " }
                     (count(one.votes.round())) " votes"
                 }
             }
@@ -246,7 +246,7 @@ fn listing(board: &Leaderboard) -> Markup {
                     td { (one.spelled_ranks('–')) }
                     td { (count(one.votes.round())) }
                     td { @if one.infit.is_finite() { (fixed(one.infit, 2)) } }
-                    td.alarming { @if let Some(mark) = one.mark { (mark) } }
+                    td.alarming { @if let Some(flag) = one.flag { (flag) } }
                 } } }
             } }
         }

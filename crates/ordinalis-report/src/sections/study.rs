@@ -2,7 +2,7 @@
 
 use maud::{Markup, html};
 use ordinalis::diagnosis::{Diagnosis, Factor, Scatter};
-use ordinalis::{EstimateRow, EstimateTable};
+use ordinalis::{InferenceRow, InferenceTable};
 
 use crate::figures::{count, excerpt, number, p_value, percent};
 use crate::page::wide_card;
@@ -44,7 +44,7 @@ pub(super) fn arms(diagnosis: &Diagnosis) -> Markup {
 }
 
 pub(super) fn contrasts(diagnosis: &Diagnosis) -> Markup {
-    let tables: Vec<(&str, &EstimateTable)> = factors(diagnosis)
+    let tables: Vec<(&str, &InferenceTable)> = factors(diagnosis)
         .filter_map(|factor| Some((&*factor.name, factor.contrasts.as_ref()?)))
         .collect();
     let Some((_, first)) = tables.first() else { return html! {} };
@@ -52,7 +52,7 @@ pub(super) fn contrasts(diagnosis: &Diagnosis) -> Markup {
         || tables.iter().flat_map(|&(name, table)| table.rows.iter().map(move |row| (name, row)));
     let ends = rows().flat_map(|(_, row)| [row.low, row.high]).flatten();
     let plot = Strips { axis: Axis::around(ends.chain([0.0])), rules: vec![0.0] };
-    let strip = |(factor, row): (&str, &EstimateRow)| {
+    let strip = |(factor, row): (&str, &InferenceRow)| {
         let name = format!("{factor}: {}", row.labels[0]);
         let Some((estimate, (low, high))) = row.estimate.zip(row.low.zip(row.high)) else {
             return Strip { name, marks: html! {}, figure: html! { small { "not estimable" } } };

@@ -13,7 +13,7 @@ mod suggest;
 pub use estimate::{Estimand, Estimate, Estimates, estimate};
 pub use fill::{Filled, fill};
 pub use plan::{Budget, Plan, Purchase, plan};
-pub use rank::{Leaderboard, Mark, RankSettings, RaterFit, Standing, Unit, rank};
+pub use rank::{Leaderboard, RankSettings, RaterFit, ScoreUnit, Standing, StandingFlag, rank};
 pub use suggest::{Ask, Suggestions, suggest};
 
 use serde::{Deserialize, Serialize};
@@ -64,9 +64,7 @@ impl FillSettings {
         Posterior::of_items(&task, |posterior| {
             notices.extend(posterior.agreement().and_then(|agreement| agreement.warning()));
             notices.extend(posterior.reversal().filter(|notice| !notices.contains(notice)));
-            if !posterior.converged() {
-                notices.push(Notice::warning("the fit did not converge, so the scores are rough"));
-            }
+            notices.extend(unconverged(posterior));
             Ok((read(posterior, &evidence)?, notices))
         })
     }
@@ -81,4 +79,10 @@ fn nearest_threshold(
     let around = above.saturating_sub(1)..thresholds.len().min(above + 1);
     let distance = |&at: &usize| (thresholds[at] - score).abs();
     Some(first + around.min_by(|a, b| distance(a).total_cmp(&distance(b)))?)
+}
+
+/// A warning for a fit that did not come to rest.
+fn unconverged(posterior: &Posterior) -> Option<Notice> {
+    (!posterior.converged())
+        .then(|| Notice::warning("the fit did not converge, so the scores are rough"))
 }

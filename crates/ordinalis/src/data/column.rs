@@ -342,11 +342,6 @@ impl Text {
     }
 }
 
-/// What all spellings of a column's name have in common: `Left Votes` is `left_votes`.
-pub fn folded(name: &str) -> String {
-    name.trim().to_lowercase().replace(|c: char| c.is_whitespace() || c == '-', "_")
-}
-
 /// How a number is spelled as a label. Adding zero turns -0 into 0.
 pub(crate) fn number_label(value: f64) -> String {
     (value + 0.0).to_string()

@@ -1,6 +1,6 @@
 //! Which form a table of judgements has, and which of its columns plays each role.
 
-use super::{Column, Table, folded};
+use super::{Column, Table, by_name, folded};
 use crate::base::{Error, Result, listed, quoted};
 
 /// What a table of judgements holds.
@@ -100,8 +100,7 @@ struct Header<'h> {
 impl Header<'_> {
     /// The column of this name, or else another spelling of it.
     fn named(&self, name: &str) -> Option<String> {
-        let alike = self.names.iter().filter(|one| folded(one) == folded(name));
-        alike.min_by_key(|one| **one != name).map(|one| one.to_string())
+        by_name(name, self.names.iter().map(|&one| (one, one))).map(str::to_owned)
     }
 
     fn find(&self, role: &str) -> Option<String> {

@@ -1,10 +1,53 @@
-//! The spellings of one value, which differ between frames and file formats.
+//! The spellings of one name or value, which differ between frames and file formats.
 
 use std::borrow::Cow;
 
+use foldhash::HashMap;
 use unicode_normalization::{UnicodeNormalization, is_nfc};
 
 use super::{label_number, number_label};
+use crate::base::quoted;
+
+/// What all spellings of a column's name have in common: `Left Votes` is `left_votes`.
+pub fn folded(name: &str) -> String {
+    name.trim().to_lowercase().replace(|c: char| c.is_whitespace() || c == '-', "_")
+}
+
+/// The one that has this name, or else the first with another spelling of it.
+pub(crate) fn by_name<'n, T>(name: &str, all: impl IntoIterator<Item = (&'n str, T)>) -> Option<T> {
+    let key = folded(name);
+    let alike = all.into_iter().filter(|(own, _)| folded(own) == key);
+    alike.min_by_key(|(own, _)| *own != name).map(|(_, found)| found)
+}
+
+/// Two texts that differ only in letter case, width, spaces, a hyphen within a word or a last full
+/// stop. They are quoted so that the difference shows.
+pub fn lookalikes<'t>(texts: impl IntoIterator<Item = &'t str>) -> Option<[String; 2]> {
+    /// The letters that are shown before the difference.
+    const CONTEXT: usize = 40;
+
+    let mut seen = HashMap::default();
+    let (one, other) =
+        texts.into_iter().find_map(|text| Some((seen.insert(skeleton(text), text)?, text)))?;
+    let shared = one.chars().zip(other.chars()).take_while(|(a, b)| a == b).count();
+    Some([one, other].map(|text| match shared.saturating_sub(CONTEXT) {
+        0 => quoted(text),
+        skipped => quoted(&format!("...{}", String::from_iter(text.chars().skip(skipped)))),
+    }))
+}
+
+/// What lookalikes have in common. The hyphens of `A-`, `-1` and `1-2` stay.
+fn skeleton(text: &str) -> String {
+    let mut letters = text.trim_end_matches('.').nfkc().flat_map(char::to_lowercase).peekable();
+    let mut kept = String::with_capacity(text.len());
+    while let Some(letter) = letters.next() {
+        let joins = matches!(letter, '-' | '_')
+            && kept.ends_with(char::is_alphabetic)
+            && letters.peek().is_some_and(|next| next.is_alphanumeric());
+        kept.extend((!joins && !letter.is_whitespace()).then_some(letter));
+    }
+    kept
+}
 
 /// A cell without the differences that nobody can see: padding, and accents stored apart from their letters.
 pub fn tidy(cell: &str) -> Cow<'_, str> {

@@ -4,7 +4,8 @@ use std::borrow::Cow;
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
-use super::column::{Cells, Column, Numbers, folded, label_number};
+use super::by_name;
+use super::column::{Cells, Column, Numbers, label_number};
 use crate::base::{Error, Result, listed, quoted};
 
 /// Named columns of equal length, one row an item.
@@ -197,11 +198,10 @@ impl<'a> Table<'a> {
         &self.origin
     }
 
-    /// The column of this [`folded`] name or else another spelling of it, as tables of evidence
-    /// may have it.
-    pub(crate) fn find(&self, name: &str) -> Option<&Column<'a>> {
-        let alike = self.columns.iter().filter(|column| folded(column.name()) == name);
-        alike.min_by_key(|column| column.name() != name)
+    /// The column of this name, or else of another spelling of it.
+    #[doc(hidden)]
+    pub fn find(&self, name: &str) -> Option<&Column<'a>> {
+        by_name(name, self.columns.iter().map(|column| (column.name(), column)))
     }
 
     /// Looks up many columns at once, in time linear in their number.
@@ -242,7 +242,10 @@ impl<'a> Table<'a> {
     }
 
     fn no_column(&self, name: &str) -> Error {
-        let hint = format!("its columns are {}", listed(self.columns.iter().map(Column::name)));
+        let hint = match self.find(name) {
+            Some(meant) => format!("spell it {}, as the table does", quoted(meant.name())),
+            None => format!("its columns are {}", listed(self.columns.iter().map(Column::name))),
+        };
         self.origin
             .blame(Error::data(format!("there is no column {}", quoted(name))).with_hint(hint))
     }

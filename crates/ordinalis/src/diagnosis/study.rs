@@ -2,7 +2,7 @@
 
 use super::bands::Bands;
 use super::grades::Truth;
-use crate::base::{EstimateTable, Result};
+use crate::base::{InferenceTable, Result};
 use crate::data::Dataset;
 use crate::evidence::Link;
 use crate::features::{Feature, Features};
@@ -10,7 +10,8 @@ use crate::learn::{Adjustment, LinearModel};
 use crate::num::spread_evenly;
 
 const MOST_FACTORS: usize = 6;
-const MOST_LEVELS: usize = 6;
+/// As many as a long Likert scale has.
+const MOST_LEVELS: usize = 7;
 const MOST_NUMBERS: usize = 5;
 const MOST_POINTS: usize = 400;
 
@@ -25,7 +26,7 @@ pub struct Factor {
     pub name: String,
     /// Each level that has grades, with the weight of each band's.
     pub arms: Vec<(String, Vec<f64>)>,
-    pub contrasts: Option<EstimateTable>,
+    pub contrasts: Option<InferenceTable>,
 }
 
 #[derive(Debug)]

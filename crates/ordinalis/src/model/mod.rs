@@ -80,6 +80,12 @@ impl Model {
         let scale = evidence.scale(data).cloned();
         notices.extend(scale.as_ref().and_then(Scale::rounding_note));
         notices.extend(evidence.notices(scale.as_ref(), !schema.fields.is_empty()));
+        notices.extend((data.items.columns().is_empty() && evidence.has_votes()).then(|| {
+            Notice::warning(
+                "there are no features, so this model gives every item one score. For the scores \
+                 of the items that were judged, use fill or rank",
+            )
+        }));
         let unheld = Task {
             schema: &schema,
             features: &features,

@@ -104,6 +104,12 @@ impl Settings {
         self.categorical.iter().cloned().chain(implied.into_iter().flatten()).collect()
     }
 
+    /// The columns that a linear model's formula, groups and design name.
+    #[doc(hidden)]
+    pub fn named_columns(&self) -> Vec<String> {
+        self.linear().map(LinearSettings::named_columns).unwrap_or_default()
+    }
+
     /// The column of grades that a formula names.
     #[doc(hidden)]
     pub fn response(&self) -> Option<String> {

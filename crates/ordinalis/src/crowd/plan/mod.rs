@@ -14,7 +14,7 @@ use outlook::Outlook;
 
 /// Into how many parts the budget is divided.
 const PARTS: usize = 10;
-/// No search goes beyond so many votes for each item.
+/// No search goes beyond so many votes for each item or each vote so far.
 const MOST_VOTES: usize = 1000;
 
 /// What may be spent, and the prices in the same unit.
@@ -139,8 +139,9 @@ pub fn plan(
         let (now, of_grades) = (purchases[0], purchases[purchases.len() - 1]);
 
         progress.begin("the worth of votes", None);
+        let most = MOST_VOTES * evidence.items().max(evidence.tally().votes.min(1e9) as usize);
         let needed = |suffices: &dyn Fn(Purchase) -> bool| {
-            fewest(MOST_VOTES * evidence.items(), |votes| outlook.after(0, votes).map(suffices))
+            fewest(most, |votes| outlook.after(0, votes).map(suffices))
         };
         let can_trade = of_grades.grades > 0 && budget.vote.is_some() && of_grades.mae < now.mae;
         let matching = can_trade.then(|| needed(&|one| one.mae <= of_grades.mae)).transpose()?;

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use super::{Plan, Purchase};
-use crate::base::{counted, text_table};
+use crate::base::{counted, filled_table};
 
 impl Plan {
     /// What to expect without buying anything.
@@ -50,7 +50,9 @@ impl Plan {
                     "The reliability is {:.2}, which already meets {target}.",
                     now.reliability
                 ),
-                f64::INFINITY => format!("More votes cannot bring the reliability to {target}."),
+                f64::INFINITY => {
+                    format!("No practical number of votes would bring the reliability to {target}.")
+                }
                 _ => format!("A reliability of {target} needs about {} more votes.", rough(votes)),
             });
         }
@@ -68,23 +70,18 @@ fn rough(value: f64) -> String {
 impl fmt::Display for Plan {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let is_graded = !self.now().mae.is_nan();
-        let shown = |cells: [String; 5]| {
-            let cells = cells.into_iter().zip([is_graded, true, true, is_graded, true]);
-            cells.filter_map(|(cell, is_shown)| is_shown.then_some(cell)).collect::<Vec<_>>()
-        };
+        let if_graded = |cell: String| if is_graded { cell } else { String::new() };
         let row = |one: &Purchase| {
-            shown([
-                one.grades.to_string(),
+            [
+                if_graded(one.grades.to_string()),
                 one.votes.to_string(),
                 format!("{:.2}", one.cost),
-                format!("{:.3}", one.mae),
+                if_graded(format!("{:.3}", one.mae)),
                 format!("{:.3}", one.reliability),
-            ])
+            ]
         };
-        let header =
-            shown(["grades", "votes", "cost", "mean error", "reliability"].map(String::from));
-        let header: Vec<&str> = header.iter().map(String::as_str).collect();
-        let table = text_table(&header, self.purchases.iter().map(row));
+        let header = ["grades", "votes", "cost", "mean error", "reliability"];
+        let table = filled_table(header, self.purchases.iter().map(row));
         write!(f, "{table}\n\n{}", self.advice().join("\n"))
     }
 }

@@ -24,7 +24,7 @@ pub struct RankSettings {
     /// The id whose score is 0. Otherwise that is each group's mean.
     pub reference: Option<String>,
     /// That of the scores.
-    pub unit: Unit,
+    pub unit: ScoreUnit,
     /// The precision of the scores' prior. The default fits it. Zero is plain maximum likelihood, with
     /// all raters alike.
     pub penalty: Penalty,
@@ -42,7 +42,7 @@ impl Default for RankSettings {
             cluster: None,
             by: None,
             reference: None,
-            unit: Unit::Logit,
+            unit: ScoreUnit::Logit,
             penalty: Penalty::Auto,
             position_bias: None,
             seed: 0,
@@ -54,7 +54,7 @@ impl Default for RankSettings {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
-pub enum Unit {
+pub enum ScoreUnit {
     /// A lead of 1 is odds of e to 1.
     Logit,
     /// A lead of 400 is odds of 10 to 1.
@@ -63,8 +63,9 @@ pub enum Unit {
     Jod,
 }
 
-impl Unit {
+impl ScoreUnit {
     /// How many of it make one logit.
+    #[doc(hidden)]
     pub fn per_logit(self) -> f64 {
         match self {
             Self::Logit => 1.0,
@@ -143,13 +144,13 @@ pub struct Standing {
     /// How erratic the votes on it are: about 1 if they are as the scores expect.
     pub infit: f64,
     /// What is unusual about it.
-    pub mark: Option<Mark>,
+    pub flag: Option<StandingFlag>,
 }
 
 /// What is unusual about a row of a board.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
-pub enum Mark {
+pub enum StandingFlag {
     /// Only the prior bounds its score from above.
     WonAll,
     /// Only the prior bounds its score from below.
@@ -158,7 +159,7 @@ pub enum Mark {
     Misfit,
 }
 
-impl fmt::Display for Mark {
+impl fmt::Display for StandingFlag {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self {
             Self::WonAll => "won all",

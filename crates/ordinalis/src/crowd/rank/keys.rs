@@ -5,7 +5,7 @@ use foldhash::HashMap;
 use super::design::Design;
 use crate::base::{Error, Result, quoted};
 use crate::crowd::levels::Levels;
-use crate::data::{Column, Dataset, MISSING, Table, folded};
+use crate::data::{Column, Dataset, MISSING, Table};
 use crate::evidence::Evidence;
 
 /// The design of the overall board, and the names of its entries.
@@ -22,7 +22,7 @@ pub(super) fn entries(
         let names = (0..items).map(|item| ids.label(item).unwrap_or_default().into_owned());
         return Ok((Design::overall(items, (0..items as u32).collect(), false), names.collect()));
     };
-    let column = data.items.find(&folded(of)).ok_or_else(|| {
+    let column = data.items.find(of).ok_or_else(|| {
         Error::setting(format!("the items have no column {}", quoted(of))).with_hints(
             "give a table of id and that column with --items",
             "give a table of id and that column as items=",
@@ -56,7 +56,7 @@ impl Key {
             ));
         }
         let sources = [data].into_iter().chain(data.judges.iter().map(|(_, judged)| judged));
-        let own = |at: usize| tables.get(at).and_then(|table| table.find(&folded(name)));
+        let own = |at: usize| tables.get(at).and_then(|table| table.find(name));
         if let Some(column) = own(0) {
             let Levels { names, codes } = Levels::of(column, column.rows())?;
             let last = data.rankings.answers.iter().map(|answer| answer.row + 1).max();
@@ -83,7 +83,7 @@ impl Key {
                 names,
             });
         }
-        let column = data.items.find(&folded(name)).ok_or_else(|| {
+        let column = data.items.find(name).ok_or_else(|| {
             Error::setting(format!(
                 "neither the judgements nor the items have a column {}",
                 quoted(name)

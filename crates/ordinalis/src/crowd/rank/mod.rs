@@ -12,9 +12,9 @@ mod standings;
 mod text;
 mod uncertainty;
 
-pub use board::{Leaderboard, Mark, RankSettings, RaterFit, Standing, Unit};
+pub use board::{Leaderboard, RankSettings, RaterFit, ScoreUnit, Standing, StandingFlag};
 
-use crate::base::{Error, Notice, Progress, Result, ensure_setting, listed, quoted};
+use crate::base::{Error, Progress, Result, ensure_setting, listed, quoted};
 use crate::data::{Column, Dataset, MISSING, Table};
 use crate::evidence::Evidence;
 use crate::model::{Control, Judge, Rater};
@@ -208,10 +208,4 @@ fn raters(data: &Dataset, posterior: &Posterior, infits: &[Infit]) -> Vec<RaterF
         Some(RaterFit { rater, infit: infit.value, misfits: infit.misfits })
     };
     Rater::all(data, &estimates).into_iter().filter_map(fit).collect()
-}
-
-/// A warning for a fit that did not come to rest.
-fn unconverged(posterior: &Posterior) -> Option<Notice> {
-    (!posterior.converged())
-        .then(|| Notice::warning("the fit did not converge, so the scores are rough"))
 }

@@ -2,7 +2,7 @@
 
 use super::design::Design;
 use super::keys::Key;
-use super::{Leaderboard, Mark, graph};
+use super::{Leaderboard, StandingFlag, graph};
 use crate::base::{Notice, counted, listed, quoted};
 use crate::data::{Dataset, MISSING};
 use crate::evidence::Evidence;
@@ -66,12 +66,13 @@ pub(super) fn of_board(board: &Leaderboard, known: usize) -> Vec<Notice> {
             "{unjudged} of {known} were compared with no other, and are left out"
         )));
     }
-    let marked =
-        |mark: Mark| listed(overall.iter().filter(|one| one.mark == Some(mark)).map(|one| &one.id));
+    let flagged = |flag: StandingFlag| {
+        listed(overall.iter().filter(|one| one.flag == Some(flag)).map(|one| &one.id))
+    };
     let misfits = board.raters.iter().filter(|one| one.misfits && one.rater.flag.is_none());
     let lists = [
-        (marked(Mark::WonAll), "won everything, so only the prior says by how much"),
-        (marked(Mark::LostAll), "lost everything, so only the prior says by how much"),
+        (flagged(StandingFlag::WonAll), "won everything, so only the prior says by how much"),
+        (flagged(StandingFlag::LostAll), "lost everything, so only the prior says by how much"),
         (
             listed(misfits.map(|one| &one.rater.name)),
             "raters misfit, with more surprising votes than the others",

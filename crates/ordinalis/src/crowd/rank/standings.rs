@@ -5,7 +5,7 @@ use super::design::Design;
 use super::graph::{Group, Record};
 use super::misfit::{Infit, infits};
 use super::uncertainty::{Uncertainty, centre};
-use super::{Mark, PLAIN, RankSettings, Standing};
+use super::{PLAIN, RankSettings, Standing, StandingFlag};
 use crate::base::{Error, Notice, Progress, Result, quoted};
 use crate::data::Dataset;
 use crate::evidence::Evidence;
@@ -79,7 +79,7 @@ impl Board<'_> {
 
         let [entries, raters] = self.infits(posterior);
         let standings = self.standings(&scores, &margins, &ranges, &entries);
-        let mut notices = Vec::from_iter(super::unconverged(posterior));
+        let mut notices = Vec::from_iter(crate::crowd::unconverged(posterior));
         notices.extend(clusters.and_then(|clusters| self.thinly_clustered(clusters)));
         let clusters = clusters.map(Clusters::len);
         Ok(Ranked {
@@ -177,10 +177,10 @@ impl Board<'_> {
                     votes: records[entry].judgements,
                     group: *number,
                     infit: infits[entry].value,
-                    mark: match (records[entry].won, records[entry].lost) {
-                        (true, false) => Some(Mark::WonAll),
-                        (false, true) => Some(Mark::LostAll),
-                        _ => infits[entry].misfits.then_some(Mark::Misfit),
+                    flag: match (records[entry].won, records[entry].lost) {
+                        (true, false) => Some(StandingFlag::WonAll),
+                        (false, true) => Some(StandingFlag::LostAll),
+                        _ => infits[entry].misfits.then_some(StandingFlag::Misfit),
                     },
                 }
             }));

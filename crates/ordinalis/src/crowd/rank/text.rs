@@ -2,8 +2,8 @@
 
 use std::fmt;
 
-use super::{Leaderboard, Mark, Standing};
-use crate::base::{printable, text_table};
+use super::{Leaderboard, Standing, StandingFlag};
+use crate::base::{filled_table, printable};
 use crate::model::Influences;
 
 /// Of each board.
@@ -31,37 +31,29 @@ impl Leaderboard {
         format!(
             "Scores are in {} from {origin}. Intervals and ranges of ranks are 95%{}.",
             self.settings.unit.spelling().0,
-            clustered.unwrap_or_default()
+            clustered
+                .unwrap_or_else(|| ", for independent judgements (no cluster was given)".into())
         )
     }
 
     fn table(&self, board: &[Standing]) -> String {
         let decimals = self.settings.unit.spelling().1;
         let has_groups = board.iter().any(|one| one.group != board[0].group);
-        let has_marks = board.iter().take(MOST_ROWS).any(|one| one.mark.is_some());
-        let shown = |cells: [String; 8]| {
-            let cells =
-                cells.into_iter().zip([true, has_groups, true, true, true, true, true, has_marks]);
-            cells.filter_map(|(cell, is_shown)| is_shown.then_some(cell)).collect::<Vec<_>>()
-        };
         let row = |one: &Standing| {
-            shown([
+            [
                 one.id.clone(),
-                (one.group + 1).to_string(),
+                if has_groups { (one.group + 1).to_string() } else { String::new() },
                 one.rank.to_string(),
                 one.spelled_ranks('-'),
                 format!("{:.decimals$}", one.score),
                 format!("{:.decimals$} to {:.decimals$}", one.interval[0], one.interval[1]),
                 format!("{:.0}", one.votes),
-                one.mark.map(|mark| mark.to_string()).unwrap_or_default(),
-            ])
+                one.flag.map(|flag| flag.to_string()).unwrap_or_default(),
+            ]
         };
         let name = self.settings.of.as_deref().unwrap_or("id");
-        let header = shown(
-            [name, "group", "rank", "range", "score", "interval", "votes", ""].map(String::from),
-        );
-        let header: Vec<&str> = header.iter().map(String::as_str).collect();
-        let table = text_table(&header, board.iter().take(MOST_ROWS).map(row));
+        let header = [name, "group", "rank", "range", "score", "interval", "votes", ""];
+        let table = filled_table(header, board.iter().take(MOST_ROWS).map(row));
         match board.len().saturating_sub(MOST_ROWS) {
             0 => table,
             more => format!("{table}\nand {more} more, which are in the table and on the page"),
@@ -84,7 +76,7 @@ impl fmt::Display for Leaderboard {
         }
         write!(f, ", log-likelihood {:.2}.", self.log_likelihood)?;
         let overall = self.boards().next().unwrap_or_default();
-        let items = overall.iter().filter(|one| one.mark == Some(Mark::Misfit)).count();
+        let items = overall.iter().filter(|one| one.flag == Some(StandingFlag::Misfit)).count();
         write!(f, "\nMisfits: {items} of {} ranked", overall.len())?;
         if !self.raters.is_empty() {
             let misfits = self.raters.iter().filter(|one| one.misfits).count();

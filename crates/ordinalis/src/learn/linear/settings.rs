@@ -140,6 +140,12 @@ impl LinearSettings {
         Formula::parse(self.formula.as_ref()?, &[]).ok()?.response
     }
 
+    pub(crate) fn named_columns(&self) -> Vec<String> {
+        let formula = self.formula.as_ref().and_then(|text| Formula::parse(text, &[]).ok());
+        let terms = formula.iter().flat_map(Formula::mentioned).map(str::to_owned);
+        terms.chain(self.category_columns()).collect()
+    }
+
     /// The terms of some features. Only without a penalty does a category need a reference level.
     pub(super) fn encode(&self, moments: &[Moments], schema: &Schema) -> Result<Encoding> {
         match self.penalty {

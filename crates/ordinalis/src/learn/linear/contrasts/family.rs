@@ -2,7 +2,7 @@
 
 use std::str::FromStr;
 
-use crate::base::{Error, EstimateRow, Result, quoted};
+use crate::base::{Error, InferenceRow, Result, quoted};
 use crate::num::{Direction, critical_value, holm, tukey_above, wald_reach, wald_two_sided};
 use crate::solve::Covariance;
 
@@ -77,7 +77,7 @@ pub(super) struct Wald<'a> {
 
 impl Wald<'_> {
     /// A row for each, with an interval of its own and no test.
-    pub(super) fn each(&self, quantities: &[Quantity]) -> Vec<EstimateRow> {
+    pub(super) fn each(&self, quantities: &[Quantity]) -> Vec<InferenceRow> {
         let reach = wald_reach(self.confidence, self.degrees);
         quantities.iter().map(|one| with_interval(self.measure(one), reach)).collect()
     }
@@ -87,10 +87,10 @@ impl Wald<'_> {
         &self,
         levels: &[Quantity],
         adjustment: Adjustment,
-    ) -> Vec<EstimateRow> {
+    ) -> Vec<InferenceRow> {
         let measure =
             |(first, second): (usize, usize)| self.measure(&levels[first].minus(&levels[second]));
-        let rows: Vec<EstimateRow> = pairs(levels.len()).map(measure).collect();
+        let rows: Vec<InferenceRow> = pairs(levels.len()).map(measure).collect();
         // What is withheld is no part of the family.
         let made = || pairs(levels.len()).zip(&rows).filter(|(_, row)| row.estimate.is_some());
         let mut is_compared = vec![false; levels.len()];
@@ -100,7 +100,7 @@ impl Wald<'_> {
             Adjustment::Tukey => tukey_above(t, means, self.degrees),
             _ => wald_two_sided(t, self.degrees),
         };
-        let statistic = |row: &EstimateRow| Some(row.estimate? / row.std_error?);
+        let statistic = |row: &InferenceRow| Some(row.estimate? / row.std_error?);
         let mut p_values: Vec<_> =
             rows.iter().map(|row| statistic(row).filter(|t| t.is_finite()).map(tail)).collect();
         let mut level = 1.0 - self.confidence;
@@ -108,14 +108,14 @@ impl Wald<'_> {
             (p_values, level) = (holm(&p_values), level / tests as f64);
         }
         let reach = critical_value(level, tail);
-        let finish = |(row, p_value)| EstimateRow { p_value, ..with_interval(row, reach) };
+        let finish = |(row, p_value)| InferenceRow { p_value, ..with_interval(row, reach) };
         rows.into_iter().zip(p_values).map(finish).collect()
     }
 
-    fn measure(&self, quantity: &Quantity) -> EstimateRow {
+    fn measure(&self, quantity: &Quantity) -> InferenceRow {
         let estimate = quantity.is_estimable().then_some(quantity.value);
         let variance = estimate.map(|_| self.covariance.variance(&quantity.gradient).max(0.0));
-        EstimateRow { estimate, std_error: variance.map(f64::sqrt), ..EstimateRow::default() }
+        InferenceRow { estimate, std_error: variance.map(f64::sqrt), ..InferenceRow::default() }
     }
 }
 
@@ -124,7 +124,7 @@ pub(super) fn pairs(count: usize) -> impl Iterator<Item = (usize, usize)> {
     (0..count).flat_map(move |first| (first + 1..count).map(move |second| (first, second)))
 }
 
-fn with_interval(row: EstimateRow, reach: f64) -> EstimateRow {
+fn with_interval(row: InferenceRow, reach: f64) -> InferenceRow {
     let [low, high] = [-reach, reach].map(|reach| Some(row.estimate? + reach * row.std_error?));
-    EstimateRow { low, high, ..row }
+    InferenceRow { low, high, ..row }
 }

@@ -12,8 +12,8 @@ use grid::Cell;
 use risks::Population;
 
 use super::{LinearFit, LinearModel};
-use crate::base::{Error, EstimateRow, EstimateTable, Result, listed, quoted};
-use crate::data::{Dataset, folded, number_label};
+use crate::base::{Error, InferenceRow, InferenceTable, Result, listed, quoted};
+use crate::data::{Dataset, by_name, number_label};
 use crate::evidence::Family;
 use crate::features::{Encoding, FeatureKind, Schema};
 use crate::num::along;
@@ -24,7 +24,7 @@ impl LinearModel<'_> {
     /// The mean score at each level of a factor, within each level of another. The model's other
     /// factors are averaged with equal weights, and its numbers are at their means. A factor is a
     /// column of categories, or of two different numbers.
-    pub fn marginal_means(&self, column: &str, by: Option<&str>) -> Result<EstimateTable> {
+    pub fn marginal_means(&self, column: &str, by: Option<&str>) -> Result<InferenceTable> {
         let study = Study::new(self, column, by)?.on_the_score()?;
         let mut rows = Vec::new();
         for (subgroup, cells) in study.subgroups() {
@@ -50,7 +50,7 @@ impl LinearModel<'_> {
         column: &str,
         by: Option<&str>,
         adjustment: Adjustment,
-    ) -> Result<EstimateTable> {
+    ) -> Result<InferenceTable> {
         let study = Study::new(self, column, by)?.on_the_score()?;
         study.ensure_few_pairs(1)?;
         let mut rows = Vec::new();
@@ -74,7 +74,7 @@ impl LinearModel<'_> {
         by: Option<&str>,
         adjustment: Adjustment,
         over: Option<&Dataset>,
-    ) -> Result<EstimateTable> {
+    ) -> Result<InferenceTable> {
         let (study, grading) = (Study::new(self, column, by)?, &self.fit.shape.grading);
         let scale = self.scale.filter(|_| grading.cuts() > 0).ok_or_else(|| {
             Error::data("this model saw no grades, so it has no probabilities of them")
@@ -135,9 +135,7 @@ impl LinearModel<'_> {
 
     fn factor(&self, name: &str) -> Result<usize> {
         let name_of = |feature: usize| &self.schema.fields[feature].name;
-        let alike =
-            self.factors().map(|(at, _)| at).filter(|&at| folded(name_of(at)) == folded(name));
-        alike.min_by_key(|&at| name_of(at) != name).ok_or_else(|| {
+        by_name(name, self.factors().map(|(at, _)| (name_of(at).as_str(), at))).ok_or_else(|| {
             let factors = match listed(self.factors().map(|(at, _)| name_of(at))) {
                 factors if factors.is_empty() => "it has none".to_owned(),
                 factors => format!("its factors are {factors}"),
@@ -266,7 +264,7 @@ impl<'a> Study<'a> {
         levels: &[Quantity],
         adjustment: Adjustment,
         more: &[String],
-    ) -> Vec<EstimateRow> {
+    ) -> Vec<InferenceRow> {
         let names = self.levels(self.factor);
         let rows = self.wald.differences(levels, adjustment).into_iter().zip(pairs(names.len()));
         rows.map(|(row, (a, b))| labelled(row, format!("{} - {}", names[a], names[b]), more))
@@ -318,9 +316,9 @@ impl<'a> Study<'a> {
         &self,
         title: String,
         keys: &[&str],
-        rows: Vec<EstimateRow>,
+        rows: Vec<InferenceRow>,
         mut notes: Vec<String>,
-    ) -> EstimateTable {
+    ) -> InferenceTable {
         if rows.iter().any(|row| row.estimate.is_none()) {
             notes.push(
                 "What depends on an empty cell or on collinear columns is not estimable.".into(),
@@ -334,14 +332,14 @@ impl<'a> Study<'a> {
         // A column of the user's may be named like one of the table's own.
         let mut names: Vec<String> = Vec::new();
         for key in keys.iter().copied().chain(self.by.map(|by| self.name(by))) {
-            let is_figure = EstimateTable::FIGURES.iter().any(|(figure, _)| *figure == key);
+            let is_figure = InferenceTable::FIGURES.iter().any(|(figure, _)| *figure == key);
             let is_taken = is_figure || names.iter().any(|name| name == key);
             names.push(if is_taken { format!("{key}_level") } else { key.to_owned() });
         }
-        EstimateTable { title, keys: names, rows, confidence: self.model.confidence, notes }
+        InferenceTable { title, keys: names, rows, confidence: self.model.confidence, notes }
     }
 }
 
-fn labelled(row: EstimateRow, first: String, more: &[String]) -> EstimateRow {
-    EstimateRow { labels: [&[first], more].concat(), ..row }
+fn labelled(row: InferenceRow, first: String, more: &[String]) -> InferenceRow {
+    InferenceRow { labels: [&[first], more].concat(), ..row }
 }

@@ -5,7 +5,7 @@ use std::fmt::{self, Display, Formatter};
 use serde::Serialize;
 
 use crate::base::{
-    Error, EstimateRow, EstimateTable, Result, decimal, printable, quoted, text_table,
+    Error, InferenceRow, InferenceTable, Result, decimal, printable, quoted, text_table,
 };
 use crate::features::Schema;
 use crate::learn::linear::random::Spread;
@@ -151,7 +151,7 @@ impl RandomSummary {
     }
 
     /// The spreads and the correlations, unless the line on the groups has them.
-    pub(super) fn table_rows(&self) -> impl Iterator<Item = EstimateRow> {
+    pub(super) fn table_rows(&self) -> impl Iterator<Item = InferenceRow> {
         let spreads = self.random_effects.iter().filter(|_| self.random_intercept.is_none());
         let spreads =
             spreads.map(|one| one.doubt.row(format!("spread: {}", one.label()), one.std_dev));
@@ -191,18 +191,18 @@ impl RandomSummary {
 
 impl LinearModel<'_> {
     /// Each group's estimate of each of its random effects.
-    pub fn group_effects(&self) -> Result<EstimateTable> {
+    pub fn group_effects(&self) -> Result<InferenceTable> {
         if self.fit.groups.is_none() {
             return Err(Error::setting("this model has no random effects")
                 .with_hint("fit it with a term such as (1 | group) in its formula"));
         }
-        let row = |GroupEffect { grouping, group, term, effect, std_dev }| EstimateRow {
+        let row = |GroupEffect { grouping, group, term, effect, std_dev }| InferenceRow {
             labels: vec![grouping, group, term],
             estimate: Some(effect),
             std_error: Some(std_dev),
-            ..EstimateRow::default()
+            ..InferenceRow::default()
         };
-        Ok(EstimateTable {
+        Ok(InferenceTable {
             title: "The groups' effects on the score".to_owned(),
             keys: ["grouping", "group", "term"].map(str::to_owned).into(),
             rows: group_effects(self.fit, self.schema).into_iter().map(row).collect(),
@@ -253,9 +253,9 @@ impl Correlation {
 }
 
 impl Doubt {
-    fn row(&self, label: String, estimate: f64) -> EstimateRow {
+    fn row(&self, label: String, estimate: f64) -> InferenceRow {
         let (Self { std_error, low, high }, estimate) = (*self, Some(estimate));
-        EstimateRow {
+        InferenceRow {
             labels: vec![label],
             estimate,
             std_error,

@@ -1,13 +1,13 @@
 //! The coefficients as a table for a paper.
 
 use super::{LinearSummary, Row};
-use crate::base::{EstimateRow, EstimateTable, counted};
+use crate::base::{InferenceRow, InferenceTable, counted};
 use crate::learn::linear::LinearModel;
 
 impl LinearModel<'_> {
     /// The coefficients, any of the dispersion and the thresholds, with notes on the fit. A long
     /// scale's thresholds are left out.
-    pub fn coefficient_table(&self) -> EstimateTable {
+    pub fn coefficient_table(&self) -> InferenceTable {
         let summary = LinearSummary::new(self.fit, self.schema, self.scale);
         let thresholds = if summary.has_long_scale() { &[][..] } else { &summary.thresholds };
         let parts = [
@@ -31,7 +31,7 @@ impl LinearModel<'_> {
         ];
         notes.extend(summary.random.groups().map(|groups| format!("Groups: {groups}.")));
         notes.extend((!summary.ending.converged).then(|| "The fit did not converge.".to_owned()));
-        EstimateTable {
+        InferenceTable {
             title: format!("Estimates of {}", summary.equation),
             keys: vec!["term".to_owned()],
             rows: rows.chain(summary.random.table_rows()).collect(),
@@ -42,9 +42,9 @@ impl LinearModel<'_> {
 }
 
 impl Row {
-    fn for_table(&self, kind: &str) -> EstimateRow {
+    fn for_table(&self, kind: &str) -> InferenceRow {
         let Self { estimate, std_error, p_value, low, high, .. } = *self;
-        EstimateRow {
+        InferenceRow {
             labels: vec![format!("{kind}{}", self.name)],
             estimate: Some(estimate),
             std_error,

@@ -3,7 +3,7 @@
 use std::fmt::{self, Display, Formatter};
 
 use super::{LinearSummary, Row};
-use crate::base::{chance, counted, decimal, printable, quoted, text_table};
+use crate::base::{chance, counted, decimal, filled_table, printable, quoted, text_table};
 use crate::learn::linear::inference::TermTest;
 use crate::learn::linear::robust::Errors;
 use crate::learn::linear::shape::Shape;
@@ -129,16 +129,11 @@ impl LinearSummary<'_> {
         let statistic = if self.standard_errors.degrees().is_some() { "t" } else { "z" };
         let header =
             [title, "estimate", "std. error", statistic, "p", &interval, "odds ratio", &interval];
-        let cells: Vec<_> = rows.iter().map(Row::cells).collect();
-        let shown: Vec<usize> =
-            (0..header.len()).filter(|&at| cells.iter().any(|row| row[at].is_some())).collect();
-        let rows = cells
-            .iter()
-            .map(|row| shown.iter().map(|&at| row[at].clone().unwrap_or_default()).collect());
-        match shown.iter().map(|&at| header[at]).collect::<Vec<_>>() {
-            header if header.is_empty() => Ok(()),
-            header => writeln!(f, "\n{}", text_table(&header, rows)),
+        if rows.is_empty() {
+            return Ok(());
         }
+        let cells = |row: &Row| row.cells().map(Option::unwrap_or_default);
+        writeln!(f, "\n{}", filled_table(header, rows.iter().map(cells)))
     }
 
     fn write_advice(&self, f: &mut Formatter<'_>) -> fmt::Result {
@@ -208,7 +203,8 @@ impl LinearSummary<'_> {
         let mut failed =
             tests.iter().filter_map(|tested| Some((name(tested), tested.reason.as_ref()?)));
         failed.try_for_each(|(name, reason)| {
-            writeln!(f, "Not made for {}: {}.", printable(&name), printable(reason))
+            let what = if tests.len() > 1 { format!(" for {name}") } else { String::new() };
+            writeln!(f, "Not made{}: {}.", printable(&what), printable(reason))
         })
     }
 }

@@ -1,40 +1,9 @@
-//! The input of `rank`, and the tables of `rank`, `estimate` and `plan`, for the command line and Python alike.
+//! The tables of `rank`, `estimate` and `plan`.
 
-use ordinalis::{Column, Dataset, Error, Estimates, Leaderboard, Plan, Progress, RankSettings};
-use ordinalis::{Result, Table, folded, quoted};
+use ordinalis::{Error, Estimates, Leaderboard, Plan, Result, quoted};
 
-use crate::dataset::DatasetBuilder;
+use super::{integers, numbers, texts};
 use crate::{Field, Values};
-
-/// A data set with the ids of its items, and the judgements' columns of clusters and categories.
-pub struct RankInput<'a> {
-    data: Dataset<'a>,
-    ids: Table<'a>,
-    keys: Vec<Table<'a>>,
-}
-
-impl<'a> RankInput<'a> {
-    /// `builder` has one table of people's judgements. Without ids, the items are those that are named.
-    pub fn new(mut builder: DatasetBuilder<'a>, settings: &RankSettings) -> Result<Self> {
-        let ids = match &builder.ids {
-            Some(ids) => ids.clone(),
-            None => builder.take_items_from_judgements()?,
-        };
-        let is_key = |name: &&str| {
-            settings.cluster.iter().chain(&settings.by).any(|key| folded(key) == folded(name))
-        };
-        let tables = builder.comparisons.iter().chain(builder.judges.iter().map(|(_, own)| own));
-        let keys = tables
-            .map(|one| one.table.only(one.table.columns().iter().map(Column::name).filter(is_key)));
-        Ok(Self { keys: keys.collect::<Result<_>>()?, data: builder.build()?, ids })
-    }
-
-    /// The leaderboard.
-    pub fn rank(&self, settings: &RankSettings, progress: &Progress) -> Result<Leaderboard> {
-        let keys: Vec<&Table> = self.keys.iter().collect();
-        ordinalis::rank(&self.data, &self.ids.columns()[0], &keys, settings, progress)
-    }
-}
 
 /// `id`, the score and the rank with their ranges, `votes, group, infit, flag`.
 pub fn board_fields(board: &Leaderboard) -> Result<Vec<Field<'_>>> {
@@ -51,7 +20,7 @@ pub fn board_fields(board: &Leaderboard) -> Result<Vec<Field<'_>>> {
         numbers("votes", rows, |row| row.votes),
         integers("group", rows, |row| row.group + 1),
         numbers("infit", rows, |row| row.infit),
-        texts("flag", rows, |row| row.mark.map(|mark| mark.to_string()).unwrap_or_default()),
+        texts("flag", rows, |row| row.flag.map(|flag| flag.to_string()).unwrap_or_default()),
     ];
     after_groups(
         board.settings.by.as_deref(),
@@ -116,16 +85,4 @@ fn after_groups<'f>(
     let groups = groups.map(|group| group.unwrap_or_default().into());
     fields.insert(0, Field::new(by, Values::Text(groups.collect())));
     Ok(fields)
-}
-
-fn texts<T>(name: &str, rows: &[T], of: impl Fn(&T) -> String) -> Field<'static> {
-    Field::new(name, Values::Text(rows.iter().map(|row| of(row).into()).collect()))
-}
-
-fn numbers<T>(name: &str, rows: &[T], of: impl Fn(&T) -> f64) -> Field<'static> {
-    Field::new(name, Values::Numbers(rows.iter().map(of).collect()))
-}
-
-fn integers<T>(name: &str, rows: &[T], of: impl Fn(&T) -> usize) -> Field<'static> {
-    Field::new(name, Values::Integers(rows.iter().map(|row| of(row) as i64).collect()))
 }

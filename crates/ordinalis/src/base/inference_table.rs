@@ -9,13 +9,13 @@ use super::{decimal, printable, text_table};
 /// A table of coefficients, marginal means or contrasts. It displays as text and serialises as JSON.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
-pub struct EstimateTable {
+pub struct InferenceTable {
     /// What the estimates are.
     pub title: String,
     /// The names of the columns that tell the rows apart, such as `contrast`.
     pub keys: Vec<String>,
     /// The estimates.
-    pub rows: Vec<EstimateRow>,
+    pub rows: Vec<InferenceRow>,
     /// The confidence of the intervals.
     pub confidence: f64,
     /// Sentences on how the figures were made.
@@ -25,7 +25,7 @@ pub struct EstimateTable {
 /// One estimate. What the data cannot tell is `None`.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
-pub struct EstimateRow {
+pub struct InferenceRow {
     /// One for each of the table's keys.
     pub labels: Vec<String>,
     /// The estimate.
@@ -39,12 +39,13 @@ pub struct EstimateRow {
     /// The high end of its interval.
     pub high: Option<f64>,
     /// Whether it is the logarithm of an odds ratio.
+    #[doc(hidden)]
     pub is_log_odds: bool,
 }
 
-type Figure = fn(&EstimateRow) -> Option<f64>;
+type Figure = fn(&InferenceRow) -> Option<f64>;
 
-impl EstimateTable {
+impl InferenceTable {
     /// The names of the columns of numbers, with the figure that a row has in each.
     #[doc(hidden)]
     pub const FIGURES: [(&str, Figure); 8] = [
@@ -110,7 +111,7 @@ impl EstimateTable {
             let end = |end: Option<f64>| end.map_or("no bound".into(), &number);
             low.or(high).map(|_| format!("{} to {}", end(low), end(high)))
         };
-        let figures = |row: &EstimateRow| {
+        let figures = |row: &InferenceRow| {
             [
                 Some(row.estimate.map_or("not estimable".into(), &number)),
                 row.std_error.map(&number),
@@ -133,13 +134,13 @@ impl EstimateTable {
     }
 }
 
-impl EstimateRow {
+impl InferenceRow {
     fn ratio(&self, logarithm: Option<f64>) -> Option<f64> {
         logarithm.filter(|_| self.is_log_odds).map(f64::exp)
     }
 }
 
-impl fmt::Display for EstimateTable {
+impl fmt::Display for InferenceTable {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let (header, rows) = self.cells(decimal, chance, str::to_owned);
         let header: Vec<&str> = header.iter().map(String::as_str).collect();
@@ -148,9 +149,9 @@ impl fmt::Display for EstimateTable {
     }
 }
 
-impl Serialize for EstimateTable {
+impl Serialize for InferenceTable {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let object = |row: &EstimateRow| -> serde_json::Map<_, _> {
+        let object = |row: &InferenceRow| -> serde_json::Map<_, _> {
             let labels = self.keys.iter().cloned().zip(row.labels.iter().map(|one| one[..].into()));
             let figures =
                 self.figures().iter().map(|(name, of)| (name.to_string(), of(row).into()));

@@ -1,4 +1,4 @@
-//! Parts of a summary, as text and as JSON.
+//! Text for people to read: tables, and the parts of a summary.
 
 use std::fmt;
 
@@ -44,4 +44,15 @@ pub(crate) fn text_table(header: &[&str], rows: impl IntoIterator<Item = Vec<Str
         }
     }
     table.trim_fmt()
+}
+
+/// The same without the columns in which every cell is empty.
+pub(crate) fn filled_table<const N: usize>(
+    header: [&str; N],
+    rows: impl IntoIterator<Item = [String; N]>,
+) -> String {
+    let rows = Vec::from_iter(rows);
+    let shown = Vec::from_iter((0..N).filter(|&at| rows.iter().any(|row| !row[at].is_empty())));
+    let cells = |row: &[String; N]| shown.iter().map(|&at| row[at].clone()).collect();
+    text_table(&Vec::from_iter(shown.iter().map(|&at| header[at])), rows.iter().map(cells))
 }

@@ -1,4 +1,4 @@
-//! The columns of each table of results, for the command line and Python alike.
+//! The tables of `predict`, `fill` and `suggest`.
 
 use std::borrow::Cow;
 
@@ -6,6 +6,7 @@ use ordinalis::{
     Ask, Filled, Model, Predictions, Ranges, Rater, Result, Scale, Suggestions, Table,
 };
 
+use super::{numbers, texts};
 use crate::{Field, Values};
 
 /// The standard errors on each side of a 95% interval.
@@ -116,26 +117,18 @@ pub fn fill_fields(filled: &Filled) -> Result<Vec<Field<'_>>> {
 
 /// A row for each rater. NaN and empty text stand for what was not estimated.
 pub fn rater_fields(raters: &[Rater]) -> [Field<'_>; 8] {
-    let numbers = |name: &str, of: fn(&Rater) -> Option<f64>| {
-        Field::new(
-            name,
-            Values::Numbers(raters.iter().map(|one| of(one).unwrap_or(f64::NAN)).collect()),
-        )
+    let estimates = |name, of: fn(&Rater) -> Option<f64>| {
+        numbers(name, raters, |one| of(one).unwrap_or(f64::NAN))
     };
-    let flags =
-        raters.iter().map(|one| one.flag.map(|flag| flag.to_string()).unwrap_or_default().into());
     [
-        Field::new(
-            "name",
-            Values::Text(raters.iter().map(|one| one.name.as_str().into()).collect()),
-        ),
-        numbers("votes", |one| Some(one.votes)),
-        numbers("reliability", |one| one.reliability),
-        numbers("reliability_se", |one| one.reliability_se),
-        numbers("ratings", |one| Some(one.ratings)),
-        numbers("severity", |one| one.severity),
-        numbers("severity_se", |one| one.severity_se),
-        Field::new("flag", Values::Text(flags.collect())),
+        texts("name", raters, |one| one.name.clone()),
+        numbers("votes", raters, |one| one.votes),
+        estimates("reliability", |one| one.reliability),
+        estimates("reliability_se", |one| one.reliability_se),
+        numbers("ratings", raters, |one| one.ratings),
+        estimates("severity", |one| one.severity),
+        estimates("severity_se", |one| one.severity_se),
+        texts("flag", raters, |one| one.flag.map(|flag| flag.to_string()).unwrap_or_default()),
     ]
 }
 
