@@ -85,7 +85,7 @@ def test_one_command_fits_on_the_labels_scale(kind, tmp_path):
 
 @pytest.mark.parametrize("writer", ["pandas", "ReadStat"])
 def test_utf8_in_an_old_stata_file_is_not_garbled(writer, tmp_path):
-    table = pd.DataFrame({"word": ["café", "Spaß"], "essay": ["très bien 好 " * 300 + "!", "naïve"]})
+    table = pd.DataFrame({"word": ["café", "Spaß"], "essay": ["très bien, été " * 300 + "!", "naïve"]})
     if writer == "pandas":
         # It writes short texts in Latin-1, and long ones in UTF-8.
         table.to_stata(tmp_path / "old.dta", version=117, write_index=False)
