@@ -5,6 +5,7 @@ from ._boost import OrdinalBoost as OrdinalBoost
 from ._classifier import OrdinalClassifier as OrdinalClassifier
 from ._compare import compare as compare
 from ._comparison import Comparison as Comparison
+from ._embed import embed as embed
 from ._estimate import Estimates as Estimates
 from ._estimate import estimate as estimate
 from ._estimator import OrdinalEstimator as OrdinalEstimator

@@ -14,7 +14,7 @@ class OrdinalAuto(ExplainedEstimator):
 
     Parameters
     ----------
-    grades, decide, class_weight, categorical, text, missing_codes, position_bias, ranges, random_state, n_jobs
+    grades, decide, class_weight, categorical, text, encoder, missing_codes, position_bias, ranges, random_state, n_jobs
         See `OrdinalEstimator`.
 
     Examples

@@ -14,7 +14,7 @@ from ._cells import Floats, Indices
 from ._classifier import threads
 from ._comparison import Comparison
 from ._dataset import Dataset, read_dataset
-from ._estimator import MissingCodes, OrdinalEstimator, codes_setting, series_name, shared_settings
+from ._estimator import Encoder, MissingCodes, OrdinalEstimator, codes_setting, series_name, shared_settings
 from ._grades import Labels, Scale, read_grades
 from ._regression import RoundedRegression
 from ._warnings import warn_of
@@ -54,6 +54,7 @@ def compare(
     pairs_per_item: float | None = None,
     categorical: Sequence[str | int] | None = None,
     text: Sequence[str | int] | None = None,
+    encoder: Encoder | None = None,
     random_state: int | None = None,
     n_jobs: int | None = None,
     progress: bool = True,
@@ -86,6 +87,8 @@ def compare(
         How many pairs are simulated for each item that loses its grade.
     categorical, text : list of str or int, optional
         As for `OrdinalEstimator`. They go to those of our models that have none of their own.
+    encoder : str or path, optional
+        Likewise. Each text is encoded once for all folds and models.
     random_state : int, optional
         The seed of the folds, of the simulated votes and of the models that have none of their own.
     n_jobs : int, optional
@@ -122,7 +125,7 @@ def compare(
         (graded_share, pairs_per_item) if simulate_pairs else None,
     )
     columns = next((one.data.items.names for one in sets.values()), [])
-    shared = shared_settings(columns, categorical, text, random_state)
+    shared = shared_settings(columns, categorical, text, encoder, random_state)
     if models is None:
         named = _named(_core.usual_models(bool(shared["text"]) or any(issparse(one.X) for one in sets.values())))
     ours = {name: _settings(model, columns, shared) for name, model in named if _is_ours(model)}
@@ -133,7 +136,10 @@ def compare(
             by_set = zip(sets.values(), splits, strict=True)
             return [_predict_held_out(model, one, folds, random_state, bar) for one, folds in by_set]
 
-        def show(done: int, total: int | None) -> None:
+        def show(done: int, total: int | None, stage: str = "fits") -> None:
+            bar.set_postfix_str("" if stage == "fits" else f"{done}/{total} {stage}", refresh=False)
+            if stage != "fits":
+                done, total = 0, None
             bar.total = fitted_outside + (total or 0)
             bar.update(fitted_outside + done - bar.n)
 

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Mapping, Sequence, Set
 from dataclasses import dataclass, fields
-from os import PathLike
+from os import PathLike, fspath
 from typing import Any, ClassVar, Literal, TypeAlias, TypeVar
 
 import numpy as np
@@ -19,6 +19,7 @@ from ._summary import Summary
 from ._tables import Table, default_names, read_new_items, read_sparse_items
 from ._warnings import warn, warn_of
 
+Encoder: TypeAlias = str | PathLike[str]
 MissingCodes: TypeAlias = Sequence[float] | Mapping[Any, Sequence[float]]
 Self = TypeVar("Self", bound="OrdinalEstimator")
 
@@ -39,6 +40,9 @@ class OrdinalEstimator(OrdinalClassifier):
         Text columns and categorical types are categories anyway.
     text : list of str or int, optional
         Columns, by name or position, that hold free text. The linear and auto models read them.
+    encoder : str or path, optional
+        A pretrained encoder that reads the text for its meaning too: a folder, or a name on Hugging Face,
+        which is downloaded once. Start with ``"intfloat/e5-small-v2"`` for English.
     missing_codes : list of numbers, or dict of them by column, optional
         Numbers that stand for "no answer" in the grades and the features, in `fit` and in new items.
         In a dict the grades go by the name of `y`, or else ``"grade"``, and ``"*"`` is every column.
@@ -58,6 +62,7 @@ class OrdinalEstimator(OrdinalClassifier):
     class_weight: Mapping[Any, float] | Literal["balanced"] | None = None
     categorical: Sequence[str | int] | None = None
     text: Sequence[str | int] | None = None
+    encoder: Encoder | None = None
     missing_codes: MissingCodes | None = None
     position_bias: bool | None = None
     ranges: bool = False
@@ -198,11 +203,13 @@ class OrdinalEstimator(OrdinalClassifier):
         self._model = model
         self._features = self._columns_of(model, data)
         self._sparse_width = model.sparse_width()
-        self.n_features_in_ = self._sparse_width or len(self._features)
+        # The places of a list may be one feature.
+        shown = self._features if model.features() == model.columns() else model.features()
+        self.n_features_in_ = self._sparse_width or len(shown)
         self.__dict__.pop("feature_names_in_", None)
         unnamed = (default_names(len(self._features)), list(map(str, range(len(self._features)))))
         if self._features not in unnamed and self._sparse_width is None:
-            self.feature_names_in_ = np.array(self._features, object)
+            self.feature_names_in_ = np.array(shown, object)
         if (scale := model.scale()) is None:
             self._set_grades(np.array([]), declared=False)
         elif data is None:
@@ -212,7 +219,7 @@ class OrdinalEstimator(OrdinalClassifier):
 
     def _columns_of(self, model: _core.Model, data: Dataset | None) -> list[str]:
         """The columns of X, in their order."""
-        return model.features()
+        return model.columns()
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -221,12 +228,16 @@ class OrdinalEstimator(OrdinalClassifier):
 
 
 def shared_settings(
-    columns: Sequence[str], categorical: Sequence[str | int] | None, text: Sequence[str | int] | None, seed: int | None
+    columns: Sequence[str],
+    categorical: Sequence[str | int] | None,
+    text: Sequence[str | int] | None,
+    encoder: Encoder | None,
+    seed: int | None,
 ) -> dict[str, Any]:
     """The settings that every fit takes, for a function that has no estimator to ask."""
     roles = {"categorical": categorical, "text": text}
     named = {role: [] if chosen is None else column_names(chosen, columns, role) for role, chosen in roles.items()}
-    return {**named, "seed": int(seed or 0)}
+    return {**named, "encoder": None if encoder is None else fspath(encoder), "seed": int(seed or 0)}
 
 
 def codes_setting(codes: MissingCodes | None, columns: Sequence[str]) -> Any:
@@ -257,7 +268,9 @@ def series_name(values: Any) -> str | None:
 
 
 def _plain(value: Any) -> Any:
-    """NumPy's numbers and arrays, as a grid search passes them, for JSON."""
+    """NumPy's numbers and arrays, as a grid search passes them, and paths, for JSON."""
+    if isinstance(value, PathLike):
+        return fspath(value)
     if hasattr(value, "tolist"):
         return value.tolist()
     raise TypeError(f"a setting cannot be {value!r}")

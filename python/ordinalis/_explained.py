@@ -20,13 +20,14 @@ class ExplainedEstimator(OrdinalEstimator):
         if listed is None:
             raise AttributeError("this model has no importances\nhint: see its summary, or predict_contributions")
         shares = {one["name"]: one["share"] for one in listed}
-        return np.array([shares[name] for name in self._features])
+        return np.array([shares[name] for name in self._model.features()])
 
     def predict_contributions(self, X: Any) -> Floats:
         """What each feature adds to each item's score, and in a last column the base score.
 
         Each row sums to `predict_score`. For trees these are exact Shapley values (TreeSHAP), and a blend
-        weighs those of its members. A text is one feature, and so is a whole sparse matrix.
+        weighs those of its members. A text is one feature, and so is a whole sparse matrix and,
+        in a blend, a column of lists.
         """
         items = self._read(X)
-        return self._model.contributions(items, self._threads()).reshape(-1, len(self._features) + 1)
+        return self._model.contributions(items, self._threads()).reshape(-1, len(self._model.features()) + 1)

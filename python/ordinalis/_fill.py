@@ -11,7 +11,7 @@ from . import _core
 from ._cells import Floats, Indices, as_vector, is_missing
 from ._classifier import threads
 from ._dataset import Dataset, Judges, Votes, all_judgements, read_dataset
-from ._estimator import MissingCodes, codes_setting, series_name, shared_settings
+from ._estimator import Encoder, MissingCodes, codes_setting, series_name, shared_settings
 from ._grades import Labels, Scale
 from ._rankings import Rankings
 from ._ratings import Ratings
@@ -110,6 +110,7 @@ def fill(
     ids: Any = None,
     categorical: Sequence[str | int] | None = None,
     text: Sequence[str | int] | None = None,
+    encoder: Encoder | None = None,
     missing_codes: MissingCodes | None = None,
     position_bias: bool | None = None,
     random_state: int | None = None,
@@ -139,6 +140,7 @@ def fill(
         ids=ids,
         categorical=categorical,
         text=text,
+        encoder=encoder,
         missing_codes=missing_codes,
         position_bias=position_bias,
         random_state=random_state,
@@ -161,6 +163,7 @@ def read_arguments(
     ids: Any = None,
     categorical: Sequence[str | int] | None = None,
     text: Sequence[str | int] | None = None,
+    encoder: Encoder | None = None,
     missing_codes: MissingCodes | None = None,
     position_bias: bool | None = None,
     random_state: int | None = None,
@@ -170,7 +173,7 @@ def read_arguments(
     data = read_evidence(
         y, X, grades, ids, missing_codes, pairs=pairs, rankings=rankings, ratings=ratings, judges=judges
     )
-    return data, fill_settings(data, categorical, text, position_bias, random_state), threads(n_jobs)
+    return data, fill_settings(data, categorical, text, encoder, position_bias, random_state), threads(n_jobs)
 
 
 def read_evidence(
@@ -201,7 +204,9 @@ def fill_settings(
     data: Dataset,
     categorical: Sequence[str | int] | None,
     text: Sequence[str | int] | None,
+    encoder: Encoder | None,
     position_bias: bool | None,
     seed: int | None,
 ) -> str:
-    return json.dumps(shared_settings(data.items.names, categorical, text, seed) | {"position_bias": position_bias})
+    shared = shared_settings(data.items.names, categorical, text, encoder, seed)
+    return json.dumps(shared | {"position_bias": position_bias})

@@ -70,7 +70,7 @@ class OrdinalLinear(OrdinalEstimator):
         How sharply votes follow the gap between two scores. The default is to fit it.
     lapse : float, optional
         The share of votes that are guesses. The default is to fit it.
-    grades, decide, class_weight, categorical, text, missing_codes, position_bias, ranges, random_state, n_jobs
+    grades, decide, class_weight, categorical, text, encoder, missing_codes, position_bias, ranges, random_state, n_jobs
         See `OrdinalEstimator`.
 
     Attributes
@@ -285,7 +285,7 @@ class OrdinalLinear(OrdinalEstimator):
     def _columns_of(self, model: _core.Model, data: Dataset | None) -> list[str]:
         # A formula may leave columns out, and an array must still have them all.
         groups = model.group_columns()
-        return [name for name in model.features() if name not in groups] if data is None else self._columns
+        return [name for name in model.columns() if name not in groups] if data is None else self._columns
 
     def _read(self, X: Any) -> Table:
         items = super()._read(X)

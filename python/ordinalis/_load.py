@@ -9,7 +9,7 @@ from typing import Any
 import ordinalis
 
 from . import _core
-from ._estimator import OrdinalEstimator
+from ._estimator import Encoder, OrdinalEstimator
 
 
 @dataclass(eq=False, repr=False)
@@ -26,13 +26,16 @@ class SavedEstimator(OrdinalEstimator):
         return json.dumps(shared | own)
 
 
-def load(path: str | os.PathLike[str]) -> OrdinalEstimator:
+def load(path: str | os.PathLike[str], *, encoder: Encoder | None = None) -> OrdinalEstimator:
     """Reads a model that `save` or the command line wrote, as a fitted estimator.
 
-    The file is data, not code, and is checked as it is read.
+    The file is data, not code, and is checked as it is read. `encoder` says where the model's encoder is,
+    if that has moved; one with other weights is refused.
     """
     os.stat(path)  # For Python's own FileNotFoundError.
     model = _core.Model.load(path)
+    if encoder is not None:
+        model = model.with_encoder(os.fspath(encoder))
     estimator = _unfitted(json.loads(model.settings()))
     estimator._adopt(model, None)
     estimator.grades = "continuous" if model.is_continuous() else estimator.grades_.tolist() or None

@@ -51,7 +51,7 @@ class OrdinalWrapper(OrdinalEstimator):
             self.__dict__.pop(name, None)
         if not self._wraps_scikit_learn():
             return super().fit(X, y, sample_weight, **evidence)
-        if self.categorical is not None:
+        if self.categorical is not None or self.encoder is not None:
             raise ValueError("a scikit-learn estimator reads X itself\nhint: encode the columns in a pipeline")
         X = as_rows(X)
         data = read_dataset(np.zeros((count_rows(X), 1)), y, self.grades, sample_weight, **evidence)

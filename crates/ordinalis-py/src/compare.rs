@@ -103,7 +103,9 @@ pub(crate) fn compare(
     show: Py<PyAny>,
 ) -> PyResult<Compared> {
     let experiment = design.read_with(models)?;
-    let show = |py: Python<'_>, stage: Stage| show.call1(py, (stage.done, stage.total)).map(drop);
+    let show = |py: Python<'_>, stage: Stage| {
+        show.call1(py, (stage.done, stage.total, stage.name)).map(drop)
+    };
     pool::run_watched(py, threads, show, |progress| experiment.run_with(progress).map(compared))
 }
 

@@ -20,6 +20,7 @@ enum Cells<'py> {
     Text(Vec<PyBackedStr>),
     Sparse(Sparse<'py>),
     Coded { levels: Vec<String>, codes: Vector<'py, usize> },
+    InList { place: Vector<'py, f64> },
     LongIntegers { numbers: Vector<'py, f64>, digits: Vec<PyBackedStr> },
 }
 
@@ -80,6 +81,7 @@ impl Cells<'_> {
     fn read(&self, name: String) -> PyResult<Column<'_>> {
         Ok(match self {
             Self::Numbers(numbers) => Column::numbers(name, numbers.values()),
+            Self::InList { place } => Column::numbers(name, place.values()).in_list(),
             Self::Text(cells) => Column::text(name, cells.iter().map(|cell| &**cell)),
             Self::Coded { levels, codes } => {
                 let codes =

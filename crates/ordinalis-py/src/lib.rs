@@ -6,6 +6,7 @@ mod cluster;
 mod compare;
 mod crowd;
 mod data;
+mod encoder;
 mod error;
 mod files;
 mod linear;
@@ -38,6 +39,8 @@ mod _core {
     use crate::crowd::{fill, suggest};
     #[pymodule_export]
     use crate::data::{check_codes, grade_positions, grade_scale, judgement_form, mentioned_ids};
+    #[pymodule_export]
+    use crate::encoder::embed;
     #[pymodule_export]
     use crate::files::read_table;
     #[pymodule_export]

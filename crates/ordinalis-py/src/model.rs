@@ -17,6 +17,13 @@ use crate::results::columns;
 #[pyclass(frozen, module = "ordinalis._core")]
 pub(crate) struct Model(pub(crate) ordinalis::Model);
 
+impl Model {
+    /// As a number of rows. An encoder makes even one worth the threads and Ctrl-C.
+    fn effort(&self, items: &Table) -> usize {
+        if self.0.has_encoder() { usize::MAX } else { items.rows() }
+    }
+}
+
 #[pymethods]
 impl Model {
     /// Reads a model file's text, which is also how a model is unpickled.
@@ -51,6 +58,10 @@ impl Model {
         py.detach(|| ordinalis_io::load_model(&path)).map(Self).or_raise()
     }
 
+    fn with_encoder(&self, py: Python<'_>, name: &str) -> PyResult<Self> {
+        pool::run(py, 0, |progress| self.0.clone().with_encoder(name, progress)).map(Self)
+    }
+
     fn save(&self, py: Python<'_>, path: PathBuf) -> PyResult<()> {
         py.detach(|| ordinalis_io::save_model(&self.0, &path)).or_raise()
     }
@@ -62,7 +73,7 @@ impl Model {
         threads: usize,
     ) -> PyResult<Predictions> {
         let items = items.read()?;
-        pool::run_on_rows(py, items.rows(), threads, |progress| {
+        pool::run_on_rows(py, self.effort(&items), threads, |progress| {
             self.0.predict_with(&items, progress).map(Predictions)
         })
     }
@@ -76,7 +87,7 @@ impl Model {
         threads: usize,
     ) -> PyResult<(Bound<'py, PyArray1<f64>>, Messages)> {
         let (left, right) = (left.read()?, right.read()?);
-        let found = pool::run_on_rows(py, left.rows(), threads, |progress| {
+        let found = pool::run_on_rows(py, self.effort(&left), threads, |progress| {
             self.0.predict_votes(&left, &right, progress)
         })?;
         Ok((found.chances.into_flattened().into_pyarray(py), messages(&found.notices)))
@@ -113,6 +124,11 @@ impl Model {
 
     fn features(&self) -> Vec<&str> {
         self.0.features().map(|(name, _)| name).collect()
+    }
+
+    /// The features, with each list as its places.
+    fn columns(&self) -> Vec<&str> {
+        self.0.columns().map(|(name, _)| name).collect()
     }
 
     /// The numbers that stand for no grade.

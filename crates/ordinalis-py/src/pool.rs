@@ -11,6 +11,7 @@ use pyo3::exceptions::PyRuntimeError;
 use pyo3::prelude::*;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
+use crate::encoder::Bar;
 use crate::error::OrRaise;
 
 const SIGNAL_INTERVAL: Duration = Duration::from_millis(50);
@@ -35,7 +36,9 @@ pub(crate) fn run<T: Send>(
     threads: usize,
     work: impl FnOnce(&Progress) -> ordinalis::Result<T> + Send,
 ) -> PyResult<T> {
-    run_watched(py, threads, |_, _| Ok(()), work)
+    let bar = Bar::default();
+    let result = run_watched(py, threads, |py, stage| bar.show(py, stage), work);
+    bar.close(py).and(result)
 }
 
 /// Like [`run`], and now and then tells `watch` how far the work has come.

@@ -62,6 +62,8 @@ pub use data::{
 };
 #[doc(hidden)]
 pub use data::{ColumnChoices, Form, JudgementKind, MissingCodes, folded, lookalikes, tidy};
+#[doc(hidden)]
+pub use data::{Embedding, Encoder, EncoderRecord, load_encoder, set_encoder_loader};
 pub use eval::{
     CompareSettings, Comparison, DataSummary, Difference, Experiment, Measurement,
     SignificanceTest, Simulation,

@@ -35,8 +35,8 @@ def to_onnx(model: OrdinalEstimator) -> Any:
     [(kind, fitted)] = saved["fitted"].items()
     if kind not in ("auto", "linear", "boost"):
         raise _refusal(f"the {kind} model")
-    if any(feature["kind"] in ("text", "sparse") for feature in saved["features"]):
-        raise _refusal("text or sparse features")
+    if any(feature["kind"] in ("text", "sparse", "vectors") for feature in saved["features"]):
+        raise _refusal("text or sparse features, or a list as one feature")
     if kind == "linear":
         _ensure_expressible(saved["settings"])
     elif "alone" in fitted:

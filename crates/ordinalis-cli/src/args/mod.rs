@@ -17,7 +17,9 @@ pub(crate) use evidence::{JudgementArgs, JudgementFile, id_column, read_names};
 pub(crate) use fill::FillArgs;
 pub(crate) use input::{Input, ReadArgs, ensure_one_standard_input};
 pub(crate) use output::{OutputArgs, create_output};
-pub(crate) use saved_model::{ShownArgs, graded_by, linear_for, load_model, load_population};
+pub(crate) use saved_model::{
+    EncoderArgs, ShownArgs, graded_by, linear_for, load_model, load_population,
+};
 pub(crate) use settings::{ModelArgs, ModelsArgs};
 
 /// Names with commas between them. One that holds a comma goes in double quotes, as in CSV.

@@ -18,6 +18,25 @@ pub(crate) fn load_model(input: &Input) -> Result<Model> {
     }
 }
 
+/// Where a saved model's encoder is now.
+#[derive(clap::Args)]
+pub(crate) struct EncoderArgs {
+    /// The model's encoder, if it has moved: a folder, or a name on Hugging Face [default: as when fitting]
+    #[arg(long, value_name = "NAME")]
+    encoder: Option<String>,
+}
+
+impl EncoderArgs {
+    /// A model, with any encoder loaded while that can still be shown.
+    pub(crate) fn load_model(&self, input: &Input, console: &Console) -> Result<Model> {
+        let model = load_model(input)?;
+        console.watch("Loading the encoder", |progress| match &self.encoder {
+            Some(name) => model.with_encoder(name, progress),
+            None => model.load_encoder(progress).map(|()| model),
+        })
+    }
+}
+
 /// Items with a model's features, and perhaps a weight each.
 pub(crate) fn load_population(
     items: &Input,

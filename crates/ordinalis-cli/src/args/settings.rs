@@ -122,6 +122,11 @@ pub(super) struct FeatureArgs {
     #[arg(long, value_name = "COLS")]
     text: Vec<List>,
 
+    /// A pretrained encoder that reads the text for its meaning too: a folder, or a name on Hugging
+    /// Face, which is downloaded once. Start with intfloat/e5-small-v2 for English
+    #[arg(long, value_name = "NAME")]
+    encoder: Option<String>,
+
     /// Numbers that stand for no answer: 98,99 in the grades and every feature, or age=999 in one column
     #[arg(long, value_name = "CODES", allow_hyphen_values = true, value_parser = column_codes)]
     missing_codes: Vec<(String, Vec<f64>)>,
@@ -140,6 +145,7 @@ impl FeatureArgs {
         let mut settings = FillSettings::default();
         settings.categorical = names(&self.categorical).cloned().collect();
         settings.text = names(&self.text).cloned().collect();
+        settings.encoder.clone_from(&self.encoder);
         settings.position_bias = self.position_bias;
         settings.seed = self.seed;
         settings
@@ -169,13 +175,15 @@ impl SettingsArgs {
         model: &str,
         set: impl Iterator<Item = (String, Value)>,
     ) -> Result<Settings> {
-        let FillSettings { categorical, text, position_bias, seed, .. } = self.features.settings();
+        let FillSettings { categorical, text, encoder, position_bias, seed, .. } =
+            self.features.settings();
         let flags = [
             ("model", Some(model.into())),
             ("decide", self.decide.as_deref().map(value)),
             ("class_weight", self.class_weight.clone()),
             ("categorical", Some(categorical.into())),
             ("text", Some(text.into())),
+            ("encoder", encoder.map(Value::from)),
             ("missing_codes", Some(serde_json::json!(self.features.missing_codes()))),
             ("position_bias", position_bias.map(Value::from)),
             ("seed", Some(seed.into())),

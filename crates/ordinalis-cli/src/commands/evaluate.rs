@@ -6,7 +6,7 @@ use ordinalis::metrics::{Evaluation, VoteEvaluation};
 use ordinalis::{Dataset, Error, Grades, Model, Result};
 use serde::Serialize;
 
-use crate::args::{Input, ReadArgs, ShownArgs, ensure_one_standard_input, load_model};
+use crate::args::{EncoderArgs, Input, ReadArgs, ShownArgs, ensure_one_standard_input};
 use crate::console::Console;
 use crate::failure::Outcome;
 use crate::results::print;
@@ -38,6 +38,8 @@ pub(crate) struct Evaluate {
     json: bool,
 
     #[command(flatten)]
+    encoder: EncoderArgs,
+    #[command(flatten)]
     shown: ShownArgs,
     #[command(flatten)]
     reading: ReadArgs,
@@ -62,7 +64,7 @@ impl Evaluate {
     pub(super) fn run(self, console: &Console) -> Outcome {
         let inputs: Vec<&Input> = self.shown.inputs().chain([&self.model, &self.items]).collect();
         ensure_one_standard_input(&inputs)?;
-        let model = load_model(&self.model)?;
+        let model = self.encoder.load_model(&self.model, console)?;
         let test = self.shown.load_test(&self.items, &self.reading, &model, console)?;
         console.notify(test.unmeasured_judges().as_slice());
         if test.grades().is_none() && !self.shown.has_comparisons() {

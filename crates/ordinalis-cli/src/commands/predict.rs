@@ -10,7 +10,7 @@ use ordinalis_io::results::{
 use ordinalis_io::{ColumnType, Field, TableReader, Values};
 
 use crate::args::{
-    Input, OutputArgs, ReadArgs, ensure_one_standard_input, graded_by, linear_for, load_model,
+    EncoderArgs, Input, OutputArgs, ReadArgs, ensure_one_standard_input, graded_by, linear_for,
 };
 use crate::console::Console;
 use crate::failure::Outcome;
@@ -67,6 +67,8 @@ pub(crate) struct Predict {
     residuals: bool,
 
     #[command(flatten)]
+    encoder: EncoderArgs,
+    #[command(flatten)]
     output: OutputArgs,
     #[command(flatten)]
     reading: ReadArgs,
@@ -77,7 +79,7 @@ impl Predict {
         let inputs = [&self.model, &self.items];
         ensure_one_standard_input(&inputs)?;
         let mut output = self.output.create(&inputs)?;
-        let model = load_model(&self.model)?;
+        let model = self.encoder.load_model(&self.model, console)?;
         let with_intervals =
             self.intervals.then(|| linear_for("--intervals", &model)).transpose()?;
         let mut reader = self.reading.open(&self.items, console)?;
@@ -171,7 +173,7 @@ impl Predict {
 fn batch_rows(model: &Model) -> usize {
     // Without a scale there are ranks, and an item's rank depends on every other item.
     model.scale().map_or(usize::MAX, |scale| {
-        CELLS_A_BATCH / (model.features().len() + scale.labels().len()).max(32)
+        CELLS_A_BATCH / (model.columns().count() + scale.labels().len()).max(32)
     })
 }
 

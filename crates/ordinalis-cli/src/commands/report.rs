@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use crate::args::{
-    Input, ReadArgs, ShownArgs, create_output, ensure_one_standard_input, load_model,
+    EncoderArgs, Input, ReadArgs, ShownArgs, create_output, ensure_one_standard_input,
 };
 use crate::console::Console;
 use crate::failure::Outcome;
@@ -31,6 +31,8 @@ pub(crate) struct Report {
     output: PathBuf,
 
     #[command(flatten)]
+    encoder: EncoderArgs,
+    #[command(flatten)]
     shown: ShownArgs,
     #[command(flatten)]
     reading: ReadArgs,
@@ -41,7 +43,7 @@ impl Report {
         let inputs: Vec<&Input> = self.shown.inputs().chain([&self.model, &self.items]).collect();
         ensure_one_standard_input(&inputs)?;
         let file = create_output(&self.output, &inputs)?;
-        let model = load_model(&self.model)?;
+        let model = self.encoder.load_model(&self.model, console)?;
         let (data, names) = self.shown.load(&self.items, &self.reading, &model, console)?;
         let ids = names.columns().first();
         let report = console.watch("Drawing", |progress| {

@@ -18,7 +18,9 @@ use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 
-use ordinalis::{Error, ErrorKind, Model, Notice, Origin, Result, Scale, Table, listed, quoted};
+use ordinalis::{
+    Error, ErrorKind, FeatureKind, Model, Notice, Origin, Result, Scale, Table, listed, quoted,
+};
 use rayon::prelude::*;
 
 use format::Input;
@@ -149,7 +151,13 @@ impl TableReader {
         model.settings().missing_codes.iter().for_each(|codes| self.omit_codes(codes));
         let mut absent = model.group_columns();
         absent.retain(|group| !self.has_undeclared(group));
-        let mut read = model.features().filter(|(name, _)| !absent.contains(name));
+        for (name, kind) in model.features() {
+            // All of a list's places, so that a longer one is noticed.
+            if kind == FeatureKind::Vectors && self.has_undeclared(name) {
+                self.read_as(name, ColumnType::Number)?;
+            }
+        }
+        let mut read = model.columns().filter(|(name, _)| !absent.contains(name));
         read.try_for_each(|(name, kind)| self.read_as(name, kind.into()))
     }
 
@@ -262,6 +270,7 @@ impl TableReader {
                     {
                         (labels.apply(&column, column_type), notice)
                     }
+                    _ if heading.list.is_some() => (column.in_list(), notice),
                     _ => (column, notice),
                 }))
             })

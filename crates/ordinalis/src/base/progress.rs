@@ -37,13 +37,15 @@ impl Progress {
     }
 
     /// Starts counting something new.
-    pub(crate) fn begin(&self, name: &'static str, total: Option<usize>) {
+    #[doc(hidden)]
+    pub fn begin(&self, name: &'static str, total: Option<usize>) {
         *self.stage.lock().unwrap_or_else(PoisonError::into_inner) =
             Some(Stage { name, done: 0, total });
     }
 
     /// Counts finished steps, and fails if the work was cancelled.
-    pub(crate) fn advance(&self, steps: usize) -> Result<()> {
+    #[doc(hidden)]
+    pub fn advance(&self, steps: usize) -> Result<()> {
         if let Some(stage) = self.stage.lock().unwrap_or_else(PoisonError::into_inner).as_mut() {
             stage.done += steps;
         }

@@ -33,6 +33,9 @@ pub struct FillSettings {
     pub categorical: Vec<String>,
     /// Columns of free text.
     pub text: Vec<String>,
+    /// A pretrained encoder that reads those for their meaning too: its name on Hugging Face, or a
+    /// folder. `ordinalis_io::enable_encoders` must have been called.
+    pub encoder: Option<String>,
     /// Whether votes have a bias towards one side. `None` fits one if the sides look drawn at random.
     pub position_bias: Option<bool>,
     /// The seed of the random draws behind standard errors and suggestions.
@@ -48,7 +51,9 @@ impl FillSettings {
         read: impl FnOnce(&Posterior, &Evidence) -> Result<T>,
     ) -> Result<(T, Vec<Notice>)> {
         let mut notices = Vec::from_iter(data.judgement_notices());
-        let schema = Schema::infer(&data.items, &self.categorical, &self.text, progress)?;
+        let mut schema = Schema::infer(&data.items, &self.categorical, &self.text, progress)?;
+        schema.join_lists(&data.items, &mut notices)?;
+        schema.add_embeddings(&data.items, self.encoder.as_deref(), &mut notices, progress)?;
         let features = schema.encode_with(&data.items, &mut notices, progress)?;
         let mut evidence = Evidence::of(data);
         notices.extend(evidence.settle_sides(self.position_bias));

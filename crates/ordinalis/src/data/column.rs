@@ -13,6 +13,7 @@ pub struct Column<'a> {
     pub(crate) cells: Cells<'a>,
     /// The same cells as text, if they are integers too long for a float to tell apart.
     digits: Option<Box<Column<'static>>>,
+    is_in_list: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -38,7 +39,7 @@ pub(crate) struct Text {
 
 impl<'a> Column<'a> {
     fn new(name: impl Into<String>, cells: Cells<'a>) -> Self {
-        Self { name: name.into(), cells, digits: None }
+        Self { name: name.into(), cells, digits: None, is_in_list: false }
     }
 
     /// A column of numbers, borrowed or owned.
@@ -50,6 +51,17 @@ impl<'a> Column<'a> {
     #[doc(hidden)]
     pub fn with_digits<S: AsRef<str>>(self, digits: impl IntoIterator<Item = S>) -> Self {
         Self { digits: Some(Box::new(Column::text("", digits))), ..self }
+    }
+
+    /// Marks a column named `v_0`, `v_1`... as one place of the vector `v`. The places stand side by
+    /// side in the table, and a model with fitted priors reads them as one feature.
+    pub fn in_list(self) -> Self {
+        Self { is_in_list: true, ..self }
+    }
+
+    /// The name of the list that it is a place of.
+    pub(crate) fn list(&self) -> Option<&str> {
+        Some(self.name.rsplit_once('_').filter(|_| self.is_in_list)?.0)
     }
 
     /// A column of text.
@@ -148,7 +160,7 @@ impl<'a> Column<'a> {
             Cells::Sparse(all) => Cells::Sparse(all.take(rows.iter().copied())),
         };
         let digits = self.digits.as_ref().map(|digits| Box::new(digits.take(rows)));
-        Column { name: self.name.clone(), cells, digits }
+        Column { name: self.name.clone(), cells, digits, is_in_list: self.is_in_list }
     }
 
     pub(super) fn has_digits(&self) -> bool {

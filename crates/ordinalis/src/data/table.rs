@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::collections::{HashMap, HashSet};
+use std::ops::Range;
 use std::sync::Arc;
 
 use super::by_name;
@@ -185,9 +186,24 @@ impl<'a> Table<'a> {
 
     /// A copy of some rows, whose errors still name their places in this table.
     pub(crate) fn take(&self, rows: &[usize]) -> Table<'static> {
+        self.take_by(rows, |column| column.take(rows))
+    }
+
+    /// Like [`take`](Self::take), but it leaves the other rows' texts behind.
+    pub(crate) fn part(&self, rows: Range<usize>) -> Table<'static> {
+        let rows = &Vec::from_iter(rows);
+        self.take_by(rows, |column| match &column.cells {
+            Cells::Text(text) => {
+                Column::text(column.name(), rows.iter().map(|&row| text.get(row).unwrap_or("")))
+            }
+            _ => column.take(rows),
+        })
+    }
+
+    fn take_by(&self, rows: &[usize], take: impl Fn(&Column) -> Column<'static>) -> Table<'static> {
         let first_rows = rows.iter().map(|&row| self.origin.first_row(row)).collect();
         Table {
-            columns: self.columns.iter().map(|column| column.take(rows)).collect(),
+            columns: self.columns.iter().map(take).collect(),
             rows: rows.len(),
             origin: Origin { rows: Some(Arc::new(first_rows)), ..self.origin.clone() },
             matrix: None,

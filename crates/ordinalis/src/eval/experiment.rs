@@ -8,7 +8,7 @@ use super::{CompareSettings, Comparison, OutsidePredictions};
 use crate::base::{
     Caller, Error, ErrorKind, Notice, Progress, Result, ensure_setting, listed, quoted,
 };
-use crate::data::Dataset;
+use crate::data::{Dataset, ensure_text};
 use crate::metrics::Metric;
 use crate::model::Settings;
 
@@ -99,6 +99,7 @@ impl<'a> Experiment<'a> {
     pub fn add_model(&mut self, name: &str, settings: Settings) -> Result<()> {
         settings.learner.check()?;
         settings.learner.ensure_reads(settings.text.first())?;
+        ensure_text(settings.encoder.as_deref(), &settings.text)?;
         self.add(name, Source::Fit(Box::new(settings)))
     }
 
@@ -140,6 +141,13 @@ impl<'a> Experiment<'a> {
     /// Like [`run`](Self::run), but another thread can watch and cancel it.
     pub fn run_with(&self, progress: &Progress) -> Result<Comparison> {
         self.check()?;
+        let mut embeddings = Vec::new();
+        for (_, source) in &self.models {
+            let Source::Fit(settings) = source else { continue };
+            for trial in &self.trials {
+                embeddings.push(settings.embed(&trial.data.items, progress)?);
+            }
+        }
         progress.begin("fits", Some(self.jobs() * self.contenders().len()));
         let jobs = (0..self.jobs()).into_par_iter().with_max_len(1);
         self.gather(jobs.map(|job| self.run_job(job, progress)).collect::<Result<_>>()?)

@@ -1,5 +1,7 @@
 //! Which columns a model reads, and how it turns them into features.
 
+mod vectors;
+
 use std::borrow::Cow;
 use std::collections::HashMap;
 
@@ -9,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use super::{Feature, Features, Vocabulary};
 use crate::base::{Error, Notice, Progress, Result, listed, quoted};
 use crate::data::{Cells, label_number, number_label, number_spelling};
-use crate::data::{Column, MISSING, Numbers, Table};
+use crate::data::{Column, MISSING, Numbers, Table, Vectors};
 
 /// How a model reads one column.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -24,6 +26,8 @@ pub enum FeatureKind {
     Text,
     /// As the rows of a sparse matrix.
     Sparse,
+    /// As a vector for each item, from the places of a list.
+    Vectors,
 }
 
 /// The features of a model, saved with it so that new tables are read as the first one was.
@@ -41,6 +45,9 @@ pub(crate) struct Field {
     pub(crate) levels: Vec<String>,
     /// The terms of free text.
     pub(crate) vocabulary: Option<Vocabulary>,
+    /// A cluster has none, so they are never sent.
+    #[serde(skip)]
+    pub(crate) vectors: Option<Box<Vectors>>,
     /// The number of columns of a sparse matrix.
     pub(crate) width: Option<usize>,
     /// Whether these are the groups of a random intercept, which new items may lack or add to.
@@ -130,13 +137,20 @@ impl Schema {
         notices: &mut Vec<Notice>,
         progress: &Progress,
     ) -> Result<Features<'t>> {
-        let is_given = |field: &&Field| !field.is_group || table.column(&field.name).is_ok();
+        let is_given = |field: &&Field| {
+            field.vectors.is_none() && (!field.is_group || table.column(&field.name).is_ok())
+        };
         let mut found = table
             .select(self.fields.iter().filter(is_given).map(|field| field.name.as_str()))?
             .into_iter();
         let mut unseen = Vec::new();
         let mut columns = Vec::with_capacity(self.fields.len());
         for field in &self.fields {
+            if let Some(vectors) = &field.vectors {
+                let rows = vectors.encode(table, &field.name, &field.missing_codes, progress)?;
+                columns.push(Feature::Sparse(Cow::Owned(rows)));
+                continue;
+            }
             let Some(column) = is_given(&field).then(|| found.next()).flatten() else {
                 columns.push(Feature::Category {
                     codes: vec![MISSING; table.rows()],
@@ -200,6 +214,7 @@ impl Field {
             kind,
             levels: Vec::new(),
             vocabulary: None,
+            vectors: None,
             width: None,
             is_group: false,
             uniform_reading: true,
@@ -248,6 +263,7 @@ impl Field {
         match self.kind {
             FeatureKind::Text => self.vocabulary.as_ref().map(Vocabulary::width),
             FeatureKind::Sparse => self.width,
+            FeatureKind::Vectors => self.vectors.as_ref().map(|vectors| vectors.width()),
             FeatureKind::Number | FeatureKind::Category => None,
         }
     }

@@ -21,7 +21,7 @@ pub(crate) enum Feature<'a> {
     Number(Numbers<'a>),
     /// Codes below `levels`, or [`MISSING`].
     Category { codes: Vec<u32>, levels: usize },
-    /// The terms of a text, or a sparse matrix.
+    /// The terms of a text, a sparse matrix, or vectors.
     Sparse(Cow<'a, SparseRows>),
 }
 
@@ -76,11 +76,12 @@ impl Features<'_> {
 }
 
 impl Field {
-    /// The name of one column of a sparse feature.
+    /// The name of one column of a sparse feature that is no embedding.
     pub(crate) fn column_name(&self, column: usize) -> String {
-        match &self.vocabulary {
-            Some(vocabulary) => format!("{}: {}", self.name, vocabulary.name(column)),
-            None => format!("x{column}"),
+        match (&self.vocabulary, &self.vectors) {
+            (_, Some(vectors)) => vectors.columns[column].clone(),
+            (Some(vocabulary), _) => format!("{}: {}", self.name, vocabulary.name(column)),
+            _ => format!("x{column}"),
         }
     }
 }

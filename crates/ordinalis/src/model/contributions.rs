@@ -15,9 +15,15 @@ impl Model {
             let fault = format!("the {} model has no contributions", fitted.name());
             return Err(Error::setting(fault).with_hint("fit the auto or the boost model"));
         }
-        fitted.contributions(
-            &self.0.features.encode_with(items, &mut Vec::new(), progress)?,
-            progress,
-        )
+        let schema = self.schema();
+        let all = fitted
+            .contributions(&schema.encode_with(items, &mut Vec::new(), progress)?, progress)?;
+        if !self.has_encoder() {
+            return Ok(all);
+        }
+        Ok(all
+            .chunks_exact(schema.fields.len() + 1)
+            .flat_map(|row| schema.sum_by_shown(row))
+            .collect())
     }
 }

@@ -2,6 +2,7 @@
 
 mod class_weight;
 mod contributions;
+mod encoded;
 mod format;
 mod held_out;
 mod influences;
@@ -74,6 +75,11 @@ impl Model {
         let mut notices =
             Vec::from_iter(data.weight_warning().into_iter().chain(data.judgement_notices()));
         let (mut schema, fit_only) = settings.schema(&data.items, progress)?;
+        if settings.joins_lists() {
+            schema.join_lists(&data.items, &mut notices)?;
+        }
+        settings.learner.ensure_reads(settings.encoder.as_ref().and(settings.text.first()))?;
+        schema.add_embeddings(&data.items, settings.encoder.as_deref(), &mut notices, progress)?;
         let features = schema.encode_with(&data.items, &mut notices, progress)?;
         let mut evidence = Evidence::of(data);
         notices.extend(evidence.settle_sides(settings.position_bias));
@@ -179,6 +185,17 @@ impl Model {
 
     /// Like [`predict`](Self::predict), but another thread can watch and cancel it.
     pub fn predict_with(&self, items: &Table, progress: &Progress) -> Result<Predictions> {
+        let (forecast, notices) = self.forecast_in_parts(items, progress)?;
+        let (rule, cut_points) = (self.0.settings.decide.as_ref(), self.0.cut_points.as_ref());
+        let graded = self.0.scale.clone().map(|scale| (scale, decide(&forecast, rule, cut_points)));
+        Ok(Predictions::new(forecast, graded, notices).calibrated(self.0.conformal.clone()))
+    }
+
+    fn forecast_items(
+        &self,
+        items: &Table,
+        progress: &Progress,
+    ) -> Result<(Forecast, Vec<Notice>)> {
         let mut notices = Vec::new();
         let features = self.0.features.encode_with(items, &mut notices, progress)?;
         let forecast =
@@ -187,9 +204,7 @@ impl Model {
         notices.extend(
             self.0.extents.as_ref().and_then(|seen| seen.drift(self.schema(), items, &features)),
         );
-        let (rule, cut_points) = (self.0.settings.decide.as_ref(), self.0.cut_points.as_ref());
-        let graded = self.0.scale.clone().map(|scale| (scale, decide(&forecast, rule, cut_points)));
-        Ok(Predictions::new(forecast, graded, notices).calibrated(self.0.conformal.clone()))
+        Ok((forecast, notices))
     }
 
     /// Records which columns of the training table held the grades and the ids, so that a reader of
@@ -219,9 +234,10 @@ impl Model {
         self.0.scale.as_ref()
     }
 
-    /// The name and kind of each column that the model reads.
+    /// The name and kind of each column that the model reads. A list that it reads as vectors is one.
     pub fn features(&self) -> impl ExactSizeIterator<Item = (&str, FeatureKind)> {
-        self.0.features.fields.iter().map(|field| (field.name.as_str(), field.kind))
+        let shown = self.0.features.shown().map(|field| (field.name.as_str(), field.kind));
+        Vec::from_iter(shown).into_iter()
     }
 
     /// The features that label the groups of random effects. New items need not have them.

@@ -15,6 +15,7 @@ impl Settings {
         self.learner.check_for_cluster()?;
         match self {
             Self { text, .. } if !text.is_empty() => Err(needs_one_machine("text")),
+            Self { encoder: Some(_), .. } => Err(needs_one_machine("encoder")),
             Self { decide: Some(Decide::Qwk), .. } => Err(needs_one_machine("decide=\"qwk\"")),
             Self { missing_codes: Some(_), .. } => Err(needs_one_machine("missing_codes")),
             Self { ranges: true, .. } => Err(needs_one_machine("ranges")),

@@ -33,6 +33,10 @@ pub struct Settings {
     /// Columns of free text.
     #[serde(default)]
     pub text: Vec<String>,
+    /// A pretrained encoder that reads those for their meaning too: its name on Hugging Face, or a
+    /// folder. `ordinalis_io::enable_encoders` must have been called.
+    #[serde(default)]
+    pub encoder: Option<String>,
     /// Numbers that count as missing cells. A fit applies them to the features, and the command
     /// line and Python also to the grades.
     #[doc(hidden)]

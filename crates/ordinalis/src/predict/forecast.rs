@@ -44,6 +44,19 @@ impl Forecast {
         Self { own_grades: Some(grades), ..self }
     }
 
+    /// Adds the same model's forecast for further items.
+    pub(crate) fn append(&mut self, more: Self) {
+        self.scores.extend(more.scores);
+        if let (Odds::Table { probabilities, .. }, Odds::Table { probabilities: rows, .. }) =
+            (&mut self.odds, more.odds)
+        {
+            probabilities.extend(rows);
+        }
+        if let Some((grades, more)) = self.own_grades.as_mut().zip(more.own_grades) {
+            grades.extend(more);
+        }
+    }
+
     /// Raises each probability of exactly zero to `least`.
     pub(crate) fn without_zeros(mut self, least: f64) -> Self {
         if let Odds::Table { grades, probabilities } = &mut self.odds {

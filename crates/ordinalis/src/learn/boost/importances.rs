@@ -21,7 +21,7 @@ struct Importance<'a> {
 impl<'a> Importances<'a> {
     pub(crate) fn new(title: &'static str, schema: &'a Schema, gains: &[f64]) -> Self {
         let total = gains.iter().sum::<f64>().max(f64::MIN_POSITIVE);
-        let fields = schema.fields.iter().zip(gains);
+        let fields = schema.shown().zip(schema.sum_by_shown(gains));
         let mut all: Vec<_> = fields
             .map(|(field, gain)| Importance { name: &field.name, share: gain / total })
             .collect();

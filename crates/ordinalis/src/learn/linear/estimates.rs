@@ -100,15 +100,19 @@ impl LinearFit {
         estimates
     }
 
-    /// The name and the weight of every column of the sparse features.
+    /// The name and the weight of every column of the sparse features, but for embeddings, whose
+    /// columns mean nothing to a reader.
     pub(super) fn sparse_terms<'a>(
         &'a self,
         schema: &'a Schema,
     ) -> impl Iterator<Item = (impl Fn() -> String, f64)> {
-        self.sparse.iter().flat_map(|SparseWeights { feature, weights }| {
+        let named =
+            self.sparse.iter().filter(|one| schema.fields[one.feature].embedder().is_none());
+        named.flat_map(|SparseWeights { feature, weights }| {
             let field = &schema.fields[*feature];
             weights.iter().enumerate().map(move |(column, &weight)| {
-                (move || field.column_name(column), f64::from(weight))
+                let scale = field.vectors.as_ref().map_or(1.0, |vectors| vectors.scales[column]);
+                (move || field.column_name(column), scale * f64::from(weight))
             })
         })
     }

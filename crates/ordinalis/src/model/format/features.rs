@@ -1,6 +1,7 @@
 //! The stored forms of a model's features, and of what a formula makes of them.
 
 use super::mirror::{Mirror, mirror};
+use crate::data;
 use crate::features::{self, FeatureKind};
 use crate::learn::linear::formula;
 
@@ -15,6 +16,7 @@ mirror! {
         kind: FeatureKind,
         #[serde(default, skip_serializing_if = "Vec::is_empty")] levels: Vec<String>,
         #[serde(skip_serializing_if = "Option::is_none")] vocabulary: Option<Vocabulary>,
+        #[serde(skip_serializing_if = "Option::is_none")] vectors: Option<Box<Vectors>>,
         #[serde(skip_serializing_if = "Option::is_none")] width: Option<usize>,
         #[serde(default, skip_serializing_if = "std::ops::Not::not")] is_group: bool,
         #[serde(default, skip_serializing_if = "std::ops::Not::not")] uniform_reading: bool,
@@ -24,6 +26,20 @@ mirror! {
 
     #[derive(Clone)]
     struct Vocabulary: features::Vocabulary { terms: Vec<(String, f32)>, length: (f64, f64), ..columns }
+
+    #[derive(Clone)]
+    struct Vectors: data::Vectors {
+        columns: Vec<String>, centres: Vec<f64>, scales: Vec<f64>,
+        #[serde(skip_serializing_if = "Option::is_none")] embedder: Option<Embedder>,
+    }
+
+    #[derive(Clone)]
+    struct Embedder: data::Embedder { #[serde(flatten)] record: EncoderRecord, ..loaded }
+
+    #[derive(Clone)]
+    struct EncoderRecord: data::EncoderRecord {
+        location: String, weights: String, reading: String, prefix: String,
+    }
 
     struct Extents: features::Extents { rows: usize, features: Vec<Extent>, }
 

@@ -80,6 +80,7 @@ impl Model {
         }
         let saved = serde_json::from_str::<Document<Saved>>(json).map_err(damaged_model)?.model;
         let schema = saved.features.clone().load(&Schema::default())?;
+        schema.validate_vectors()?;
         let parts = saved.load(&schema)?;
         ensure_intact(
             parts.settings.learner.name() == parts.fitted.name(),
