@@ -5,10 +5,10 @@ use rand::seq::SliceRandom;
 use rand_chacha::ChaCha8Rng;
 use rayon::prelude::*;
 
+use super::inputs::Inputs;
 use super::network::{Network, Pass};
 use super::settings::NetPlan;
 use crate::base::{Progress, Result};
-use crate::features::Design;
 use crate::num::{add_to, vectorized};
 
 /// The rows of a batch that one thread takes.
@@ -29,7 +29,6 @@ pub(super) trait Examples: Sync {
 
 pub(super) struct Adam<'a> {
     plan: &'a NetPlan,
-    design: &'a Design<'a>,
     random: ChaCha8Rng,
     order: Vec<u32>,
     network: Network,
@@ -38,14 +37,14 @@ pub(super) struct Adam<'a> {
     moments: [Network; 2],
     steps: i32,
     /// Each with its gradient.
-    shares: Vec<(Pass, Network)>,
+    shares: Vec<(Pass<'a>, Network)>,
 }
 
 impl<'a> Adam<'a> {
     /// Trains on the examples in `order`. Each `stream` has random choices of its own.
     pub(super) fn new(
         plan: &'a NetPlan,
-        design: &'a Design<'a>,
+        inputs: &'a Inputs<'a>,
         order: Vec<u32>,
         stream: usize,
     ) -> Self {
@@ -54,11 +53,10 @@ impl<'a> Adam<'a> {
         let (network, zeros) =
             (Network::random(&plan.widths, &mut random), Network::zeros(&plan.widths));
         let batch = plan.batch_size.min(order.len()).max(1);
-        let share = |_| (Pass::new(&plan.widths, batch.min(SHARE)), zeros.clone());
+        let share = |_| (Pass::new(inputs, &plan.widths, batch.min(SHARE)), zeros.clone());
         let shares = (0..batch.div_ceil(SHARE)).map(share).collect();
         Self {
             plan,
-            design,
             random,
             order,
             steady: network.clone(),
@@ -84,10 +82,7 @@ impl<'a> Adam<'a> {
             let used = batch.len().div_ceil(SHARE);
             self.shares.par_iter_mut().zip(batch.par_chunks(SHARE)).for_each(
                 |((pass, gradient), batch)| {
-                    pass.read(
-                        self.design,
-                        batch.iter().map(|&example| examples.item(example as usize)),
-                    );
+                    pass.read(batch.iter().map(|&example| examples.item(example as usize)));
                     pass.forward(&self.network);
                     pass.backward(&self.network, gradient, |row, outputs, errors| {
                         examples.error(batch[row] as usize, outputs, errors)

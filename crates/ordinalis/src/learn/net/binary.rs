@@ -4,6 +4,7 @@
 //! of `Y > k` among the items that got as far as `k`.
 
 use super::adam::{Adam, Examples};
+use super::inputs::Inputs;
 use super::model::{NetModel, Output};
 use super::network::{Network, Pass};
 use super::outputs::add_outputs;
@@ -23,7 +24,7 @@ pub(super) fn fit(
     notices: &mut Vec<Notice>,
 ) -> Result<NetModel> {
     let plan = settings.plan(task)?;
-    let design = Design::new(&plan.encoding, task.features);
+    let inputs = Inputs::new(&plan.encoding, task.features);
     let questions = Questions {
         head: settings.head,
         observed: task.evidence.observed(),
@@ -31,13 +32,13 @@ pub(super) fn fit(
     };
     let (fits, epochs) = if settings.early_stopping {
         let folds = Folds::for_stopping(task, notices);
-        let fit = |fold| Fit::new(&plan, &design, questions, fold, Some(&folds));
+        let fit = |fold| Fit::new(&plan, &inputs, questions, fold, Some(&folds));
         let mut fits: Vec<_> = (0..folds.fits()).map(fit).collect();
         let look = |fits: &mut [Fit]| Ok((fits.iter().map(|fit| fit.held_out_loss).sum(), ()));
         let (stopped, ()) = plan.schedule.run(&mut fits, task.progress, look, |_| ())?;
         (fits.split_off(folds.averaged().start), stopped.steps)
     } else {
-        let mut fit = Fit::new(&plan, &design, questions, 0, None);
+        let mut fit = Fit::new(&plan, &inputs, questions, 0, None);
         plan.schedule.run_to_limit(&mut fit, task.progress)?;
         (vec![fit], plan.schedule.limit)
     };
@@ -51,12 +52,12 @@ pub(super) fn fit(
 pub(super) fn forecast(
     head: Head,
     networks: &[Network],
-    design: &Design,
+    inputs: &Inputs,
     progress: &Progress,
 ) -> Result<Forecast> {
     let grades = networks[0].widths().last().expect("a network has outputs") + 1;
-    let mut probabilities = vec![0.0; design.rows() * grades];
-    add_outputs(networks, design, &mut probabilities, progress, |outputs, row| {
+    let mut probabilities = vec![0.0; inputs.rows() * grades];
+    add_outputs(networks, inputs, &mut probabilities, progress, |outputs, row| {
         let mut reached = 1.0 / networks.len() as f64;
         for (&output, probability) in outputs.iter().zip(&mut *row) {
             let passed = match head {
@@ -139,7 +140,7 @@ impl Examples for Questions<'_> {
 }
 
 struct Fit<'a> {
-    design: &'a Design<'a>,
+    inputs: &'a Inputs<'a>,
     questions: Questions<'a>,
     adam: Adam<'a>,
     held_out: Vec<u32>,
@@ -150,7 +151,7 @@ struct Fit<'a> {
 impl<'a> Fit<'a> {
     fn new(
         plan: &'a NetPlan,
-        design: &'a Design,
+        inputs: &'a Inputs,
         questions: Questions<'a>,
         fold: usize,
         folds: Option<&Folds>,
@@ -162,9 +163,9 @@ impl<'a> Fit<'a> {
         let held_out = examples(&|item| folds.is_some_and(|folds| folds.of(item) == Some(fold)));
         let seen = examples(&|item| folds.is_none_or(|folds| folds.learns(fold, item)));
         let start = questions.base_odds(&seen);
-        let mut adam = Adam::new(plan, design, seen, fold);
+        let mut adam = Adam::new(plan, inputs, seen, fold);
         adam.start_at(&start);
-        Self { design, questions, kept: adam.steady.clone(), adam, held_out, held_out_loss: 0.0 }
+        Self { inputs, questions, kept: adam.steady.clone(), adam, held_out, held_out_loss: 0.0 }
     }
 }
 
@@ -172,10 +173,10 @@ impl Trainee for Fit<'_> {
     fn train(&mut self, epochs: usize, progress: &Progress) -> Result<()> {
         (0..epochs).try_for_each(|_| self.adam.epoch(&self.questions, progress))?;
         self.held_out_loss = 0.0;
-        let mut pass = Pass::new(&self.kept.widths(), Design::BLOCK);
+        let mut pass = Pass::new(self.inputs, &self.kept.widths(), Design::BLOCK);
         for batch in self.held_out.chunks(Design::BLOCK) {
             let examples = batch.iter().map(|&example| example as usize);
-            pass.read(self.design, examples.clone().map(|example| self.questions.item(example)));
+            pass.read(examples.clone().map(|example| self.questions.item(example)));
             let outputs = pass.forward(&self.adam.steady);
             let losses = examples
                 .enumerate()

@@ -7,12 +7,12 @@ use std::slice;
 
 use super::NetSettings;
 use super::adam::{Adam, Examples};
+use super::inputs::Inputs;
 use super::model::{NetModel, Output};
 use super::network::Network;
 use super::outputs::add_scores;
 use super::settings::NetPlan;
 use crate::base::{Notice, Progress, Result};
-use crate::features::Design;
 use crate::predict::VotedPart;
 use crate::resample::{Descent, HeldOut, Tested, Trainee, cross_fit};
 use crate::solve::{Agreement, Source, Task};
@@ -24,9 +24,9 @@ pub(super) fn on_every_row(
 ) -> Result<NetModel> {
     task.refuse_judges("net")?;
     let plan = settings.plan(task)?;
-    let design = Design::new(&plan.encoding, task.features);
+    let inputs = Inputs::new(&plan.encoding, task.features);
     let descent = Descent::new(task.evidence, settings.votes(), None, task.progress)?;
-    let mut fit = Fit::new(&plan, &design, descent, 0);
+    let mut fit = Fit::new(&plan, &inputs, descent, 0);
     plan.schedule.run_to_limit(&mut fit, task.progress)?;
     notices.extend(task.evidence.reversal(&fit.descent.scores));
     let (stretch, mut link) = fit.descent.finish(task.progress)?;
@@ -48,14 +48,14 @@ pub(in crate::learn) fn on_folds(
     held: &HeldOut,
 ) -> Result<Tested<NetModel>> {
     let plan = settings.plan(task)?;
-    let design = Design::new(&plan.encoding, task.features);
+    let inputs = Inputs::new(&plan.encoding, task.features);
     // A departure is learned from the graded items alone, which may be far fewer.
     let of_grades =
         settings.sized(plan.encoding.clone(), task, task.evidence.tally().graded.max(1));
     let fit = |number, descent| {
         Fit::new(
             if number < (held.judges.len() + 1) * held.folds.fits() { &plan } else { &of_grades },
-            &design,
+            &inputs,
             descent,
             number,
         )
@@ -92,16 +92,16 @@ fn scaled(mut network: Network, factor: f64) -> Network {
 }
 
 struct Fit<'a> {
-    design: &'a Design<'a>,
+    inputs: &'a Inputs<'a>,
     descent: Descent<'a>,
     adam: Adam<'a>,
     kept: Network,
 }
 
 impl<'a> Fit<'a> {
-    fn new(plan: &'a NetPlan, design: &'a Design, descent: Descent<'a>, number: usize) -> Self {
-        let adam = Adam::new(plan, design, descent.evidence.known_items(), number);
-        Self { design, descent, kept: adam.steady.clone(), adam }
+    fn new(plan: &'a NetPlan, inputs: &'a Inputs, descent: Descent<'a>, number: usize) -> Self {
+        let adam = Adam::new(plan, inputs, descent.evidence.known_items(), number);
+        Self { inputs, descent, kept: adam.steady.clone(), adam }
     }
 }
 
@@ -113,7 +113,7 @@ impl Trainee for Fit<'_> {
             self.descent.reset();
             add_scores(
                 slice::from_ref(&self.adam.steady),
-                self.design,
+                self.inputs,
                 &mut self.descent.scores,
                 progress,
             )?;

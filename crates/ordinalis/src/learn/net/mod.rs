@@ -4,6 +4,7 @@ mod adam;
 mod binary;
 mod cumulative;
 mod explain;
+mod inputs;
 mod model;
 mod network;
 mod outputs;

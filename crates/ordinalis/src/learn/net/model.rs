@@ -4,13 +4,14 @@ use std::fmt;
 
 use serde::Serialize;
 
+use super::inputs::Inputs;
 use super::network::Network;
 use super::outputs::add_scores;
 use super::{Head, binary, explain};
 use crate::base::{Error, Progress, Result, Section, counted, ensure_intact};
 use crate::data::Scale;
 use crate::evidence::VoteModel;
-use crate::features::{Design, Encoding, Features, Schema};
+use crate::features::{Encoding, Features, Schema};
 use crate::learn::Predict;
 use crate::predict::{Forecast, LinkSummary, ScoreLink, VotedPart};
 use crate::solve::Agreement;
@@ -39,15 +40,15 @@ pub(crate) enum Output {
 
 impl Predict for NetModel {
     fn forecast(&self, features: &Features, progress: &Progress) -> Result<Forecast> {
-        let design = Design::new(&self.encoding, features);
+        let inputs = Inputs::new(&self.encoding, features);
         match &self.output {
             Output::Cumulative { offset, link } => {
                 let mut scores = vec![*offset; features.rows];
-                add_scores(&self.networks, &design, &mut scores, progress)?;
+                add_scores(&self.networks, &inputs, &mut scores, progress)?;
                 Ok(link.forecast(scores))
             }
-            Output::Coral => binary::forecast(Head::Coral, &self.networks, &design, progress),
-            Output::Corn => binary::forecast(Head::Corn, &self.networks, &design, progress),
+            Output::Coral => binary::forecast(Head::Coral, &self.networks, &inputs, progress),
+            Output::Corn => binary::forecast(Head::Corn, &self.networks, &inputs, progress),
         }
     }
 
@@ -89,9 +90,9 @@ impl Predict for NetModel {
     ) -> Result<Option<(Vec<f64>, VoteModel)>> {
         let Output::Cumulative { link, .. } = &self.output else { return Ok(None) };
         let Some((part, votes)) = self.voted.zip(link.own_votes) else { return Ok(None) };
-        let (design, mut scores) =
-            (Design::new(&self.encoding, features), vec![0.0; features.rows]);
-        add_scores(&self.networks[..part.members], &design, &mut scores, progress)?;
+        let (inputs, mut scores) =
+            (Inputs::new(&self.encoding, features), vec![0.0; features.rows]);
+        add_scores(&self.networks[..part.members], &inputs, &mut scores, progress)?;
         Ok(Some((scores.iter().map(|score| part.factor * score).collect(), votes)))
     }
 

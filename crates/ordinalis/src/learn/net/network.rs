@@ -3,6 +3,7 @@
 use rand::RngExt;
 use rand_chacha::ChaCha8Rng;
 
+use super::inputs::Inputs;
 use crate::features::Design;
 use crate::num::{Matrix, Product, add_to, vectorized};
 
@@ -59,9 +60,12 @@ impl Network {
 }
 
 /// The values of one batch at every layer.
-pub(super) struct Pass {
+pub(super) struct Pass<'a> {
+    inputs: &'a Inputs<'a>,
+    dense: Design<'a>,
+    rows: Vec<usize>,
     block: Matrix<f64>,
-    /// The inputs and then each layer's outputs.
+    /// The dense inputs and then each layer's outputs.
     values: Vec<Matrix<f32>>,
     /// The rectifier's slope at each hidden unit.
     slopes: Vec<Matrix<f32>>,
@@ -70,12 +74,17 @@ pub(super) struct Pass {
     transposed: Vec<Matrix<f32>>,
 }
 
-impl Pass {
+impl<'a> Pass<'a> {
     /// Room for batches of at most `rows`.
-    pub(super) fn new(widths: &[usize], rows: usize) -> Self {
+    pub(super) fn new(inputs: &'a Inputs, widths: &[usize], rows: usize) -> Self {
+        let dense = inputs.dense();
+        let widths = &[&[dense.width()], &widths[1..]].concat();
         let batches =
             |widths: &[usize]| widths.iter().map(|&width| Matrix::zeros(rows, width)).collect();
         Self {
+            inputs,
+            dense,
+            rows: Vec::new(),
             block: Matrix::zeros(rows, widths[0]),
             values: batches(widths),
             slopes: batches(&widths[1..]),
@@ -88,17 +97,15 @@ impl Pass {
     }
 
     /// Makes these rows the batch.
-    pub(super) fn read(
-        &mut self,
-        design: &Design,
-        rows: impl ExactSizeIterator<Item = usize> + Clone,
-    ) {
+    pub(super) fn read(&mut self, rows: impl ExactSizeIterator<Item = usize>) {
+        self.rows.clear();
+        self.rows.extend(rows);
         let matrices = self.values.iter_mut().chain(&mut self.slopes).chain(&mut self.errors);
-        matrices.for_each(|matrix| matrix.set_rows(rows.len()));
+        matrices.for_each(|matrix| matrix.set_rows(self.rows.len()));
         vectorized(
             #[inline(always)]
             || {
-                design.read(rows, &mut self.block);
+                self.dense.read(self.rows.iter().copied(), &mut self.block);
                 for row in 0..self.block.rows() {
                     let inputs = self.values[0].row_mut(row).as_chunks_mut::<8>().0.iter_mut();
                     for (inputs, values) in inputs.zip(self.block.row(row).as_chunks::<8>().0) {
@@ -120,6 +127,9 @@ impl Pass {
             vectorized(
                 #[inline(always)]
                 || {
+                    if index == 0 {
+                        self.inputs.add_products(&self.rows, &layer.weights, outputs);
+                    }
                     for row in 0..outputs.rows() {
                         add_lanes(outputs.row_mut(row), &layer.bias);
                     }
@@ -159,11 +169,17 @@ impl Pass {
             let (earlier, [errors, ..]) = self.errors.split_at_mut(index) else {
                 unreachable!("each layer has errors")
             };
+            let inputs = layer.weights.rows();
+            gradient.weights.set_rows(if index == 0 { self.dense.width() } else { inputs });
             gradient.weights.multiply(Product::Transposed, &self.values[index], errors);
+            gradient.weights.set_rows(inputs);
             gradient.bias.fill(0.0);
             vectorized(
                 #[inline(always)]
                 || {
+                    if index == 0 {
+                        self.inputs.write_gradient(&self.rows, errors, &mut gradient.weights);
+                    }
                     for row in 0..errors.rows() {
                         add_lanes(&mut gradient.bias, errors.row(row));
                     }

@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::inputs::Inputs;
 use super::{NetModel, binary, cumulative};
 use crate::base::{Error, Notice, Result, ensure_setting};
 use crate::evidence::VoteSettings;
@@ -87,7 +88,7 @@ impl NetSettings {
     pub(super) fn plan(&self, task: &Task) -> Result<NetPlan> {
         let encoding =
             Encoding::new(task.features, task.schema, &task.evidence.item_weights(), Levels::All)?;
-        Ok(self.sized(encoding, task, task.features.rows))
+        Ok(self.sized(Inputs::arranged(encoding), task, task.features.rows))
     }
 
     /// The plan for learning from so many of the rows.

@@ -3,22 +3,27 @@
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
+use super::inputs::Inputs;
 use super::network::{Network, Pass};
-use crate::data::Numbers;
-use crate::features::{Design, Encoding, Feature, Features, Part, Term};
+use crate::data::{MISSING, Numbers};
+use crate::features::{Encoding, Feature, Features, Part, Term};
 
 #[test]
 fn the_gradient_is_the_slope_of_the_loss() {
     const ROWS: usize = 7;
-    const WIDTHS: [usize; 4] = [3, 19, 5, 2];
+    const WIDTHS: [usize; 4] = [6, 19, 5, 2];
     let mut random = ChaCha8Rng::seed_from_u64(0);
-    let inputs = [(); 3].map(|()| [(); ROWS].map(|()| random.random_range(-2.0..2.0)));
-    let columns = inputs.iter().map(|values| Feature::Number(Numbers::new(values))).collect();
-    let features = Features { rows: ROWS, columns, matrix: None };
+    let numbers = [(); 3].map(|()| [(); ROWS].map(|()| random.random_range(-2.0..2.0)));
+    let columns = numbers.iter().map(|values| Feature::Number(Numbers::new(values)));
+    let category = Feature::Category { codes: vec![0, 3, 2, MISSING, 1, 3, 0], levels: 4 };
+    let features =
+        Features { rows: ROWS, columns: columns.chain([category]).collect(), matrix: None };
     let term = |feature| Term { feature, part: Part::Value, centre: 0.0, scale: 1.0 };
-    let encoding = Encoding { terms: (0..3).map(term).collect() };
-    let mut pass = Pass::new(&WIDTHS, ROWS);
-    pass.read(&Design::new(&encoding, &features), 0..ROWS);
+    let level = |code| Term { feature: 3, part: Part::Level(code), centre: 0.3, scale: 1.0 };
+    let encoding = Encoding { terms: (0..3).map(term).chain([0, 1, 3].map(level)).collect() };
+    let inputs = Inputs::new(&encoding, &features);
+    let mut pass = Pass::new(&inputs, &WIDTHS, ROWS);
+    pass.read(0..ROWS);
 
     let mut network = Network::random(&WIDTHS, &mut random);
     for row in 0..5 {
