@@ -95,6 +95,39 @@ def test_a_text_that_only_names_its_item_is_not_believed(split):
     assert log_loss(OrdinalAuto(text=["note"]).fit(X, y, **split), new, truth) < 1.08 * without
 
 
+def test_rare_categories_do_not_give_held_out_grades_away():
+    def data(rows, random):
+        groups = random.integers(40, size=rows)
+        return np.eye(40)[groups], graded(random, effects[groups])
+
+    effects, covered = np.random.default_rng(0).choice([-1.0, 1.0], 40), []
+    for random in map(np.random.default_rng, range(4)):
+        model, (X, y) = OrdinalAuto().fit(*data(160, random)), data(1000, random)
+        low, high = model.predict_range(X, 0.8)
+        covered.append(np.mean((low <= y) & (y <= high)))
+    assert np.mean(covered) > 0.72
+
+
+def test_a_network_reads_a_category_as_it_does_its_indicators():
+    """Contributions multiply the indicators out, and predictions look the weights up."""
+    random = np.random.default_rng(0)
+    X = pd.DataFrame({"kind": random.choice([*"abcde", None], 400), "x": random.normal(size=400)})
+    X["other"] = random.choice([*"uvw"], 400)
+    y = graded(random, np.where(X.kind == "a", 3, -1) * X.x + 2 * (X.other == "v"))
+    model = OrdinalAuto().fit(X, y)
+    assert next(one["share"] for one in model.summary().to_dict()["learners"] if one["model"] == "net") > 0.2
+    assert_allclose(model.predict_contributions(X).sum(axis=1), model.predict_score(X), atol=1e-4)
+    assert log_loss(model, X, y) < 0.9 * log_loss(OrdinalLinear().fit(X, y), X, y)
+
+
+@pytest.mark.parametrize("kind", ["wide", "by cut"])
+def test_one_row_gets_what_it_gets_among_many(models, kind):
+    model, X, _ = models[kind]
+    assert_allclose(
+        [model.predict_proba(X[at : at + 1])[0] for at in range(20)], model.predict_proba(X[:20]), atol=1e-6
+    )
+
+
 def test_trees_by_cut_join_where_one_score_is_not_enough(models):
     model, X, y = models["by cut"]
     one_score, by_cut = (one.fit(*separate_cuts(1200)) for one in (OrdinalBoost(), FrankHall(OrdinalBoost())))

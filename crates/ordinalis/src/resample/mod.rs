@@ -17,4 +17,4 @@ pub(crate) use folds::{FoldCounts, Folds};
 pub(crate) use held_out::{HeldOut, Tested};
 pub(crate) use keys::{compared_groups, settle_keys};
 pub(crate) use stopping::{Schedule, Stopped, Trainee};
-pub(crate) use validation::Validation;
+pub(crate) use validation::{Starts, Validation};

@@ -1,7 +1,7 @@
 //! A sum of the fits of several stages, each of which starts from the sum before it.
 
 use super::held_out::Stage;
-use super::{Descent, HeldOut, Pooled, Schedule, Stopped, Trainee};
+use super::{Descent, HeldOut, Pooled, Schedule, Starts, Stopped, Trainee};
 use crate::base::{Progress, Result};
 use crate::num::{add_scaled, logistic};
 
@@ -43,8 +43,10 @@ impl<'a, T: Trainee + AsMut<Descent<'a>>, F: Fn(usize, Descent<'a>) -> T> Traine
         const CHANCE: f64 = 2.0;
         let (departure, loss) = self.train(stage, sum.trainees.len(), &sum.scores)?;
         // Averaging over "none" and "this one" by their held-out likelihoods shrinks a doubtful departure.
-        let without =
-            stage.validation.loss(&sum.pooled(self.held).held_out, &mut None, self.progress)?;
+        let with_offset = |fold| start_of(stage, fold, &sum.scores).expect("each fold has a base");
+        let starts: Vec<Vec<f64>> = (0..sum.scores.len()).map(with_offset).collect();
+        let pooled = Pooled::new(&Vec::from_iter(starts.iter().map(Vec::as_slice)), self.held);
+        let without = stage.validation.loss(&pooled.held_out, self.progress)?;
         let without = without.min(-stage.validation.regress(&[], self.progress)?.log_likelihood);
         let share = match predicts {
             true if loss < without => logistic(without - loss - CHANCE),
@@ -58,32 +60,46 @@ impl<'a, T: Trainee + AsMut<Descent<'a>>, F: Fn(usize, Descent<'a>) -> T> Traine
         Ok(sum)
     }
 
-    /// With the held-out loss. The scores, which include the bases, are those of the step that was kept.
+    /// With the held-out loss. The scores are those of the step that was kept. They include the
+    /// bases, but not the stage's offsets.
     fn train(&self, stage: &'a Stage, first: usize, bases: &[Vec<f64>]) -> Result<(Sum<T>, f64)> {
         let (Stage { training, validation, .. }, progress) = (stage, self.progress);
         let start = |(fold, evidence): (usize, _)| {
             let descent =
-                Descent::new(evidence, validation.votes, bases.get(fold).cloned(), progress)?;
+                Descent::new(evidence, validation.votes, start_of(stage, fold, bases), progress)?;
             Ok((self.new)(first + fold, descent))
         };
         let mut trainees: Vec<T> = training.iter().enumerate().map(start).collect::<Result<_>>()?;
-        let (mut last, mut scores) = (None, vec![Vec::new(); trainees.len()]);
+        let (mut starts, mut scores) = (Starts::default(), vec![Vec::new(); trainees.len()]);
         let held_out = |trainees: &mut [T]| {
             let scores: Vec<_> = trainees.iter_mut().map(|one| &one.as_mut().scores[..]).collect();
             Pooled::new(&scores, self.held).held_out
         };
         let beaten = |trainees: &mut [T]| stage.is_beaten(&held_out(trainees), progress);
         let look = |trainees: &mut [T]| {
-            validation.loss(&held_out(trainees), &mut last, progress).map(|loss| (loss, loss))
+            validation
+                .loss_from(&mut starts, &held_out(trainees), progress)
+                .map(|loss| (loss, loss))
         };
         let keep = |trainees: &mut [T]| {
             let both = scores.iter_mut().zip(trainees);
             both.for_each(|(kept, one)| kept.clone_from(&one.as_mut().scores));
         };
         let (stopped, loss) = self.schedule.race(&mut trainees, progress, look, keep, beaten)?;
+        for (fold, scores) in scores.iter_mut().enumerate() {
+            stage.offset(fold).into_iter().for_each(|offset| add_scaled(scores, -1.0, offset));
+        }
         let (factors, offsets) = (vec![1.0; trainees.len()], vec![0.0; trainees.len()]);
         Ok((Sum { trainees, factors, offsets, scores, stopped }, loss))
     }
+}
+
+/// The scores that a fold's fit adds to, unless they are zero.
+fn start_of(stage: &Stage, fold: usize, bases: &[Vec<f64>]) -> Option<Vec<f64>> {
+    let mut parts = bases.get(fold).into_iter().chain(stage.offset(fold));
+    let mut start = parts.next()?.clone();
+    parts.for_each(|part| add_scaled(&mut start, 1.0, part));
+    Some(start)
 }
 
 impl<T> Sum<T> {

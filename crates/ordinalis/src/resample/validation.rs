@@ -1,7 +1,10 @@
 //! Scoring and calibrating scores that never saw their items' evidence.
 
+use std::sync::OnceLock;
+
 use crate::base::{Notice, Progress, Result};
-use crate::evidence::{Cumulative, Evidence, VoteModel, VoteSettings};
+use crate::evidence::{Cumulative, Evidence, Layout, VoteModel, VoteSettings};
+use crate::num::add_scaled;
 use crate::predict::{Calibration, ScoreLink};
 use crate::solve::{Agreement, Normal, Regression};
 
@@ -9,27 +12,91 @@ use crate::solve::{Agreement, Normal, Regression};
 pub(crate) struct Validation {
     pub(crate) evidence: Evidence,
     pub(crate) votes: VoteSettings,
+    /// The grades alone, and the votes alone.
+    sources: OnceLock<[Evidence; 2]>,
+}
+
+/// The last fits to like scores, which are good starts for the next.
+#[derive(Default)]
+pub(crate) struct Starts {
+    together: Option<Regression>,
+    apart: [Option<Regression>; 2],
 }
 
 impl Validation {
+    pub(crate) fn new(evidence: Evidence, votes: VoteSettings) -> Self {
+        Self { evidence, votes, sources: OnceLock::new() }
+    }
+
+    fn sources(&self) -> &[Evidence; 2] {
+        self.sources.get_or_init(|| [self.evidence.without_votes(), self.evidence.without_grades()])
+    }
+
     /// The linear model of the held-out evidence whose features are these scores, of about unit spread.
     pub(crate) fn regress(
         &self,
         columns: &[(&[f64], Normal)],
         progress: &Progress,
     ) -> Result<Regression> {
-        Regression::fit((&self.evidence, self.votes), columns, None, progress)
+        let (mut mean, count) = (vec![0.0; self.evidence.items()], columns.len());
+        columns.iter().for_each(|(scores, _)| add_scaled(&mut mean, 1.0 / count as f64, scores));
+        let mut starts = Starts::default();
+        let apart = if count > 0 { self.fit_apart(&mean, &mut starts, progress)? } else { None };
+        let start = apart.map(|[grades, votes]| {
+            let (layout, slope) = (Layout::new(&self.evidence, self.votes), grades.weights()[0]);
+            let mut point = grades.point[..grades.layout.size()].to_vec();
+            point.extend(&votes.point[..votes.layout.size()]);
+            if let Some(at) = layout.voting.sharpness() {
+                point.insert(grades.layout.size() + at, (votes.weights()[0] / slope).ln());
+            }
+            point.extend(vec![slope / count as f64; count]);
+            Regression { layout, point, log_likelihood: f64::NAN }
+        });
+        Regression::fit((&self.evidence, self.votes), columns, start.as_ref(), progress)
+    }
+
+    /// The fits of the grades alone and of the votes alone, if the sharpness is free and both follow
+    /// the scores. Between them they are the joint fit. That would take more Newton steps the more
+    /// votes there are, since those fix only sharpness times weight, which is a curved ridge.
+    fn fit_apart<'s>(
+        &self,
+        scores: &[f64],
+        Starts { apart, .. }: &'s mut Starts,
+        progress: &Progress,
+    ) -> Result<Option<[&'s Regression; 2]>> {
+        /// Below this, the prior on the sharpness matters.
+        const LEAST_SLOPE: f64 = 0.1;
+
+        if !self.evidence.has_two_sources() || self.votes.sharpness.is_some() {
+            return Ok(None);
+        }
+        let columns = [(scores, Calibration::ANY_SLOPE)];
+        for (evidence, last) in self.sources().iter().zip(&mut *apart) {
+            let fit = Regression::fit((evidence, self.votes), &columns, last.as_ref(), progress)?;
+            if !last.insert(fit).weights()[0].gt(&LEAST_SLOPE) {
+                return Ok(None);
+            }
+        }
+        Ok(apart[0].as_ref().zip(apart[1].as_ref()).map(Into::into))
     }
 
     /// The negative log-likelihood of the best multiple of some scores; infinite if they point the wrong
-    /// way. `last` is the fit of like scores, which is a good start, and becomes this one.
-    pub(crate) fn loss(
+    /// way.
+    pub(crate) fn loss(&self, scores: &[f64], progress: &Progress) -> Result<f64> {
+        self.loss_from(&mut Starts::default(), scores, progress)
+    }
+
+    /// The same, for one of a series of like scores.
+    pub(crate) fn loss_from(
         &self,
+        starts: &mut Starts,
         scores: &[f64],
-        last: &mut Option<Regression>,
         progress: &Progress,
     ) -> Result<f64> {
-        let columns = [(scores, Calibration::ANY_SLOPE)];
+        if let Some([grades, votes]) = self.fit_apart(scores, starts, progress)? {
+            return Ok(-grades.log_likelihood - votes.log_likelihood);
+        }
+        let (columns, last) = ([(scores, Calibration::ANY_SLOPE)], &mut starts.together);
         let fit = Regression::fit((&self.evidence, self.votes), &columns, last.as_ref(), progress)?;
         let fit = last.insert(fit);
         Ok(if fit.weights()[0] < 0.0 { f64::INFINITY } else { -fit.log_likelihood })
@@ -43,12 +110,11 @@ impl Validation {
         voted: Option<&[f64]>,
         progress: &Progress,
     ) -> Result<(f64, ScoreLink)> {
-        let votes = self.evidence.without_grades();
         let regress = |scores: Option<&[f64]>| {
-            let columns =
-                scores.filter(|_| votes.has_votes()).map(|all| [(all, Calibration::ANY_SLOPE)]);
-            let fit =
-                columns.map(|all| Regression::fit((&votes, self.votes), &all, None, progress));
+            let fit = scores.filter(|_| self.evidence.has_votes()).map(|all| {
+                let (votes, columns) = (&self.sources()[1], [(all, Calibration::ANY_SLOPE)]);
+                Regression::fit((votes, self.votes), &columns, None, progress)
+            });
             Result::<_>::Ok(
                 fit.transpose()?.map(|fit| (fit.weights()[0], fit.layout.votes(&fit.point))),
             )

@@ -1,6 +1,9 @@
 //! How trees and the network read wide data: as the linear member's score for it, and a few components.
 //!
 //! They train on scores from linear fits that did not see the item, as in stacking (Wolpert 1992).
+//! Dense features have no such score. The members read those as they are too, and could tell a rare
+//! category's held-out grade from how its score differs between the folds. They instead start from the
+//! linear member's fit to their own fold.
 
 use std::borrow::Cow;
 
@@ -26,7 +29,7 @@ const MOST_TREE_FEATURES: f64 = 16.0;
 pub(crate) struct Digest {
     /// A feature of text or sparse rows, or `None` for all dense features together.
     pub(crate) feature: Option<usize>,
-    /// These standardise the block's score.
+    /// These standardise the block's score. A scale of zero leaves it out.
     pub(crate) centre: f64,
     pub(crate) scale: f64,
     /// Of the feature's columns, or of the linear member's terms.
@@ -110,7 +113,10 @@ impl Digest {
         linear: &LinearFit,
         features: &Features,
     ) -> Self {
-        let Standard { centre, scale } = Standard::of(&linear.block_scores(features, feature));
+        let Standard { centre, scale } = match feature {
+            Some(_) => Standard::of(&linear.block_scores(features, feature)),
+            None => Standard { centre: 0.0, scale: 0.0 },
+        };
         Self { feature, centre, scale, components, slopes: vec![0.0; Self::COLUMNS] }
     }
 

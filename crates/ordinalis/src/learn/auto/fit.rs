@@ -42,6 +42,8 @@ struct Candidate {
     voted: Option<Vec<f64>>,
     /// The factor from its score for the votes to the size of those.
     voted_scale: f64,
+    /// Whether its score is only what the linear member's misses.
+    departs: bool,
 }
 
 impl Candidate {
@@ -54,6 +56,7 @@ impl Candidate {
             held_out,
             voted: tested.voted,
             voted_scale: 1.0,
+            departs: false,
         }
     }
 
@@ -96,20 +99,23 @@ fn blend(task: &Task, held: &HeldOut, notices: &mut Vec<Notice>) -> Result<Teste
     let (mut said, mut reading) = (Vec::new(), Reading::default());
     let (mut linear, held_out_blocks) = linear::on_folds(task, held, &mut said, |fit| {
         reading = Reading::new(task, fit);
-        reading.blocks.iter().map(|(block, _)| *block).collect()
+        reading.blocks.iter().filter(|(block, _)| block.is_some()).map(|one| one.0).collect()
     })?;
     // A blend shows no standard errors, and their matrix would be most of a wide model's file.
     linear.model.uncertainty = Uncertainty::Unknown;
-    for (stage, scores) in held.stages.iter().zip(linear.voted.iter().chain([&linear.held_out])) {
-        stage.rival.get_or_init(|| scores.clone());
-    }
     let Reading { blocks, for_trees, for_net } = reading;
+    for (stage, scores) in held.stages.iter().zip(linear.voted.iter().chain([&linear.held_out])) {
+        stage.set_rival(scores.clone(), Vec::new(), task.progress)?;
+    }
     let digest = |(block, components)| Digest::new(block, components, &linear.model, task.features);
     let digests: Vec<Digest> = blocks.into_iter().map(digest).collect();
-    let mut columns = Vec::new();
-    for (digest, held_out) in digests.iter().zip(held_out_blocks) {
-        columns.push(held_out);
-        columns.extend(digest.columns(&linear.model, task.features).into_iter().skip(1));
+    let (mut columns, mut held_out_blocks) = (Vec::new(), held_out_blocks.into_iter());
+    for digest in &digests {
+        let mut own = digest.columns(&linear.model, task.features);
+        if let Some(held_out) = held_out_blocks.next() {
+            own[0] = held_out;
+        }
+        columns.extend(own);
     }
     let schema = &extended_schema(task.schema, digests.len());
     let features =
@@ -154,18 +160,19 @@ fn weigh(
         .transpose()?;
     let voted = expected.as_ref().map(|weights| weighted_sum(&of_votes, weights));
     let columns: Vec<&[f64]> = candidates.iter().map(|one| &one.held_out[..]).collect();
-    let validation = &held.stages.last().expect("there is a stage").validation;
+    let last = held.stages.last().expect("there is a stage");
+    let validation = &last.validation;
     let shares = shares(&weights(&columns, expected.as_deref(), validation, task)?);
     let blended = weighted_sum(&columns, &shares);
     let loss = |scores: &[f64]| {
-        Ok(Some(validation.loss(scores, &mut None, task.progress)?).filter(|loss| loss.is_finite()))
+        Ok(Some(validation.loss(scores, task.progress)?).filter(|loss| loss.is_finite()))
     };
     let tried = |(one, &share): (&Candidate, &f64)| {
-        Ok(Tried {
-            model: one.fitted.name().to_owned(),
-            share,
-            held_out_loss: loss(&one.held_out)?,
-        })
+        let held_out_loss = match one.departs {
+            true => last.beside_rival(&one.held_out, task.progress)?.map(|fit| -fit.log_likelihood),
+            false => loss(&one.held_out)?,
+        };
+        Ok(Tried { model: one.fitted.name().to_owned(), share, held_out_loss })
     };
     let tried = candidates.iter().zip(&shares).map(tried).collect::<Result<_>>()?;
     let linear = candidates.last().expect("there are candidates");
@@ -215,7 +222,7 @@ fn gains_on(
     let of_votes = voted.zip(linear.voted.as_deref());
     let by_stage = of_votes.into_iter().chain([(held_out, &linear.held_out[..])]);
     for (stage, (blended, alone)) in held.stages.iter().zip(by_stage) {
-        let loss = |scores| stage.validation.loss(scores, &mut None, task.progress);
+        let loss = |scores| stage.validation.loss(scores, task.progress);
         let no_signal = -stage.validation.regress(&[], task.progress)?.log_likelihood;
         if loss(blended)? + CHANCE < loss(alone)?.min(no_signal) {
             return Ok(true);

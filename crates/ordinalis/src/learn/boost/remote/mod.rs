@@ -15,7 +15,7 @@ use super::{BoostModel, BoostSettings, Spreads};
 use crate::base::{Notice, Result};
 use crate::evidence::Tally;
 use crate::remote::Remote;
-use crate::resample::{Crossed, Descent, FoldCounts, Validation};
+use crate::resample::{Crossed, Descent, FoldCounts, Starts, Validation};
 use crate::solve::{Agreement, Source};
 
 /// A histogram sums in 2^30 steps, so more rows in one tree would leave each too few.
@@ -80,16 +80,15 @@ fn on_every_row(mut driver: Driver, notices: &mut Vec<Notice>) -> Result<BoostMo
 /// `None` if the votes are noise, so that the grades must be fitted alone.
 fn on_folds(driver: Driver, notices: &mut Vec<Notice>) -> Result<Option<BoostModel>> {
     let (setup, remote, mut drivers) = (driver.setup, driver.remote, [driver]);
-    let mut trial = None;
+    let mut starts = Starts::default();
     let (stopped, (pooled, validation, reversal)) = setup.schedule().run(
         &mut drivers,
         remote.progress,
         |drivers| {
             let (pooled, aggregate) = drivers[0].pool()?;
             let reversal = aggregate.reversal();
-            let validation =
-                Validation { evidence: aggregate.evidence, votes: setup.settings.votes() };
-            let loss = validation.loss(&pooled.held_out, &mut trial, remote.progress)?;
+            let validation = Validation::new(aggregate.evidence, setup.settings.votes());
+            let loss = validation.loss_from(&mut starts, &pooled.held_out, remote.progress)?;
             Ok((loss, (pooled, validation, reversal)))
         },
         |_| (),
