@@ -18,7 +18,7 @@ Cells: TypeAlias = Floats | list[str]
 _DAY_ZERO = np.datetime64("1899-12-30")
 _DAY = np.timedelta64(1, "D")
 # From here on, a float cannot tell all integers apart.
-_LONG = 2**53
+LONG = 2**53
 
 
 @dataclass
@@ -39,7 +39,7 @@ def has_long_integers(values: NDArray[Any]) -> bool:
 
 def any_long(values: NDArray[Any]) -> bool:
     """Whether any number is too large for a float to hold every integer near it."""
-    return bool((values >= _LONG).any() or (values <= -_LONG).any())
+    return bool((values >= LONG).any() or (values <= -LONG).any())
 
 
 def series_values(series: nw.Series[Any]) -> NDArray[Any]:

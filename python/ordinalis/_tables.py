@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ._cells import (
+    LONG,
     Cells,
     Floats,
     LongIntegers,
@@ -28,6 +29,7 @@ from ._warnings import warn
 
 # A sparse matrix this narrow is made dense, so that every model reads it and the linear one has tests.
 _NARROW = 64
+_FEW_ROWS = 16
 
 
 @dataclass
@@ -216,10 +218,33 @@ def _frame_table(frame: nw.DataFrame[Any], wanted: Collection[str] = ()) -> Tabl
     if (matrix := _pandas_matrix(frame)) is not None:
         return _matrix_table(matrix, list(map(str, frame.columns)))
     chosen = [name for name in frame.columns if str(name) in wanted or f"{name}_0" in wanted]
-    columns = [column for name in chosen or frame.columns for column in _columns(frame.get_column(name))]
+    plain = _few_plain_cells(frame)
+    columns = [
+        column
+        for name in chosen or frame.columns
+        for column in ([(str(name), plain[name])] if name in plain else _columns(frame.get_column(name)))
+    ]
     if chosen and not {name for name, _ in columns}.issuperset(wanted):
         return _frame_table(frame)
     return Table("X", [name for name, _ in columns], [column for _, column in columns])
+
+
+def _few_plain_cells(frame: nw.DataFrame[Any]) -> dict[Any, Cells]:
+    """Those columns of a short pandas frame that need no conversion: NumPy's numbers, and text without gaps.
+
+    They are read all at once, since pandas takes longer to hand over one column than a model to grade a row.
+    """
+    native = frame.to_native()
+    if not frame.implementation.is_pandas() or not 0 < len(native) <= _FEW_ROWS:
+        return {}
+    plain: dict[Any, Cells] = {}
+    for name, dtype, own in zip(frame.columns, native.dtypes.tolist(), native.to_numpy(object).T.tolist(), strict=True):
+        kind = dtype.kind if isinstance(dtype, np.dtype) else "O"
+        if kind in "bf" or (kind in "iu" and max(map(abs, own)) < LONG):
+            plain[name] = np.array(own, np.float64)
+        elif all(type(cell) is str and cell for cell in own):
+            plain[name] = own
+    return plain
 
 
 def _pandas_matrix(frame: nw.DataFrame[Any]) -> NDArray[Any] | None:

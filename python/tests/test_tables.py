@@ -152,3 +152,21 @@ def test_grades_that_were_left_among_the_features_get_a_warning():
     items = pd.DataFrame({"x": X[:, 0], "stars": y})
     with pytest.warns(UserWarning, match="'stars', as y is named"):
         OrdinalLinear(penalty=1).fit(items, items.stars)
+
+
+@pytest.mark.parametrize("rows", [slice(0, 1), slice(2, 3), slice(0, 16)])
+def test_a_few_rows_of_a_frame_are_read_as_many_are(rows):
+    columns = {
+        "number": np.where(np.arange(150) % 3 == 2, np.nan, X[:, 0]).astype(np.float32),
+        "count": (3 * X[:, 1]).astype(int),
+        "flag": X[:, 2] > 0,
+        "kind": KINDS,
+        "declared": pd.Categorical([3, 2, 1] * 50),
+        "nullable": pd.array([1, 4, None, 2, 0, 7] * 25, "Int64"),
+        "code": 2**60 + np.arange(150) % 7,
+        "day": pd.to_datetime(DATES),
+        "embedding": list(X[::-1, :2]),
+    }
+    frame = pd.DataFrame(columns)
+    model = OrdinalLinear(penalty=1, categorical=["code"]).fit(frame, y)
+    assert_allclose(model.predict_score(frame[rows]), model.predict_score(frame)[rows], atol=1e-9)
