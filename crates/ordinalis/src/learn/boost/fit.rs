@@ -2,11 +2,9 @@
 
 use std::sync::Arc;
 
-use rayon::prelude::*;
-
-use super::page::Page;
 use super::rows::Rows;
 use super::sequence::{Sequence, Setup};
+use super::stored::StoredPage;
 use super::{BoostModel, BoostSettings, bins};
 use crate::base::{Notice, Progress, Result};
 use crate::learn::{WithTest, fit_on_folds};
@@ -67,7 +65,7 @@ pub(in crate::learn) fn on_folds(
 
 struct Binned<'a> {
     setup: Setup<'a>,
-    pages: Vec<Arc<Page>>,
+    pages: Vec<Arc<StoredPage>>,
 }
 
 impl<'a> Binned<'a> {
@@ -75,7 +73,7 @@ impl<'a> Binned<'a> {
         let columns = bins::columns(task.features, settings.max_bins);
         let setup = Setup::new(settings, task.schema, task.features.rows, columns)?;
         task.progress.check()?;
-        Ok(Self { pages: Page::for_training(&setup.columns, task.features), setup })
+        Ok(Self { pages: StoredPage::all(&setup.columns, task.features), setup })
     }
 
     /// The booster of one of `folds` folds, which share the threads.
@@ -88,7 +86,6 @@ impl<'a> Binned<'a> {
     ) -> Booster<'b> {
         let threads = rayon::current_num_threads().div_ceil(folds);
         Booster {
-            pages: &self.pages,
             rows: Rows::new(Arc::clone(&self.setup.columns), &self.pages, threads),
             descent,
             sequence: self.setup.sequence(task.seed, fold),
@@ -98,7 +95,6 @@ impl<'a> Binned<'a> {
 
 /// One sequence of trees, with its rows.
 struct Booster<'a> {
-    pages: &'a [Arc<Page>],
     rows: Rows,
     descent: Descent<'a>,
     sequence: Sequence<'a>,
@@ -110,8 +106,7 @@ impl Trainee for Booster<'_> {
             progress.check()?;
             let tree = self.sequence.grower.grow(&mut self.rows, self.descent.update_slopes());
             if let Some(tree) = &tree {
-                let pages = self.descent.scores.par_chunks_mut(Page::ROWS).zip(self.pages);
-                pages.for_each(|(scores, page)| tree.add_to(page, scores));
+                self.rows.add_to(&tree.values, &mut self.descent.scores);
             }
             if self.sequence.end_round(tree) {
                 self.descent.refit(1, progress)?;

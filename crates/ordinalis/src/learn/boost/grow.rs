@@ -7,7 +7,7 @@ use rand_chacha::ChaCha8Rng;
 
 use super::bins::BinnedColumn;
 use super::histogram::{BinSums, Histogram, Units, totals};
-use super::rows::{Rows, Subsample};
+use super::rows::{Rows, Subsample, Targets};
 use super::settings::BoostPlan;
 use super::split::{Candidate, Node, SplitSearch};
 use super::tree::{Split, Tree};
@@ -62,15 +62,19 @@ impl<'a> Grower<'a> {
     /// A tree that follows each row's slope and curvature, or `None` if no split gains anything.
     pub(super) fn grow(&mut self, rows: &mut Rows, slopes: &[[f32; 2]]) -> Option<Tree> {
         let (units, sample) = (Units::holding(totals(slopes)), self.sample());
-        self.start(units, |root| rows.start(slopes, units, sample, Some(root)));
+        let targets = Targets { slopes, units };
+        self.start(units, |root| rows.start(targets, sample, Some(root)));
         while let Some(fork) = self.split_best() {
             let split = self.splits[fork.new - 1].clone();
             match fork.lesser {
-                Some(lesser) => self.weigh(fork, |child| rows.split(&split, Some((lesser, child)))),
-                None => rows.split(&split, None),
+                Some(lesser) => {
+                    self.weigh(fork, |child| rows.split(&split, targets, Some((lesser, child))))
+                }
+                None => rows.split(&split, targets, None),
             }
         }
-        self.finish(|leaf| rows.count(leaf))
+        let counts = rows.counts(self.leaves.len());
+        self.finish(|leaf| counts[leaf])
     }
 
     /// Draws the rows of the next tree.

@@ -8,7 +8,7 @@ use bytemuck::{Pod, Zeroable};
 use serde::{Deserialize, Serialize};
 
 use super::bins::BinnedColumn;
-use super::page::{GROUP, Page};
+use super::stored::{GROUP, StoredPage};
 use crate::num::{Merge, prefetch, reduce_chunks, vectorized};
 use crate::remote::as_bytes;
 
@@ -101,7 +101,7 @@ pub(super) fn totals(slopes: &[[f32; 2]]) -> [f64; 3] {
             || totals_in_lanes(&slopes[rows]),
         )
     };
-    reduce_chunks(0..slopes.len(), Page::ROWS, &of_rows, &Merge::merged)
+    reduce_chunks(0..slopes.len(), StoredPage::ROWS, &of_rows, &Merge::merged)
 }
 
 #[inline(always)]
@@ -165,59 +165,75 @@ const TOGETHER: usize = 4;
 /// One leaf's rows in one page.
 #[derive(Clone, Copy)]
 pub(super) struct LeafRows<'a> {
-    pub(super) page: &'a Page,
-    /// Of every row of the page.
-    pub(super) sums: &'a [BinSums],
+    pub(super) page: &'a StoredPage,
+    /// Of every row from the page's first.
+    pub(super) slopes: &'a [[f32; 2]],
     pub(super) rows: &'a [u16],
 }
 
-/// Where rows are summed, with room for every value of a byte, so that no index needs a check.
-pub(super) struct Accumulator(Vec<[[BinSums; Self::STRIDE]; GROUP]>);
+impl LeafRows<'_> {
+    /// Writes what each of the rows adds to a bin.
+    pub(super) fn count(self, units: Units, sums: &mut [BinSums]) {
+        let slopes: &mut [[f32; 2]] = bytemuck::cast_slice_mut(&mut sums[..self.rows.len()]);
+        // Gathering first leaves a loop that is vectorised.
+        slopes
+            .iter_mut()
+            .zip(self.rows)
+            .for_each(|(own, &row)| *own = self.slopes[usize::from(row)]);
+        vectorized(
+            #[inline(always)]
+            || {
+                for sums in &mut sums[..self.rows.len()] {
+                    *sums = units.count(bytemuck::cast(*sums));
+                }
+            },
+        );
+    }
+}
+
+/// The bins of one column, with room for every value of a byte, so that no index needs a check. They
+/// have one cache line more than that, or all columns would compete for the same cache sets.
+type ColumnSums = [BinSums; 256 + 8];
+
+/// Where rows are summed.
+pub(super) struct Accumulator(Vec<ColumnSums>);
 
 impl Accumulator {
-    /// One cache line more than is needed, or all columns would compete for the same cache sets.
-    const STRIDE: usize = 256 + 8;
-
     pub(super) fn new(columns: &[BinnedColumn]) -> Self {
-        Self(vec![[[BinSums::default(); Self::STRIDE]; GROUP]; columns.len().div_ceil(GROUP)])
+        Self(vec![[BinSums::default(); _]; columns.len()])
     }
 
     /// A leaf's rows are scattered, so waiting for memory would take longer than the sums. Those
     /// that come `next` are therefore fetched meanwhile, at an even pace.
-    pub(super) fn add(&mut self, LeafRows { page, sums, rows }: LeafRows, next: Option<LeafRows>) {
-        let groups = self.0.len();
-        let next = next.unwrap_or(LeafRows { page, sums, rows: &[] });
-        let (mut ahead, pace) =
-            (next.rows.iter().map(|&row| usize::from(row)), TOGETHER.div_ceil(groups.max(1)));
-        let (batches, rest) = rows.as_chunks::<TOGETHER>();
-        for (group, columns) in self.0.iter_mut().enumerate() {
-            let read = |row: u16| {
-                let row = usize::from(row);
-                (sums[row], u64::from_le_bytes(page.by_row[row * groups + group]))
+    pub(super) fn add(&mut self, own: LeafRows, sums: &[BinSums], next: Option<LeafRows>) {
+        let (groups, next) =
+            (self.0.len().div_ceil(GROUP), next.unwrap_or(LeafRows { rows: &[], ..own }));
+        let mut shares = next.rows.chunks(next.rows.len().div_ceil(groups.max(1)).max(1));
+        for (group, columns) in self.0.chunks_mut(GROUP).enumerate() {
+            let add = match columns.len() {
+                1 => add_group::<1>,
+                2 => add_group::<2>,
+                3 => add_group::<3>,
+                4 => add_group::<4>,
+                5 => add_group::<5>,
+                6 => add_group::<6>,
+                7 => add_group::<7>,
+                _ => add_group::<GROUP>,
             };
-            let mut add = |(sums, bins): (BinSums, u64)| {
-                for (column, bin) in columns.iter_mut().zip(bins.to_le_bytes()) {
-                    column[usize::from(bin)] += sums;
-                }
-            };
-            for &[a, b, c, d] in batches {
-                for row in ahead.by_ref().take(pace) {
-                    prefetch(&next.sums[row]);
-                    prefetch(&next.page.by_row[row * groups]);
-                    prefetch(&next.page.by_row[row * groups + groups - 1]);
-                }
-                for row in [read(a), read(b), read(c), read(d)] {
-                    add(row);
-                }
-            }
-            rest.iter().for_each(|&row| add(read(row)));
+            add(
+                columns,
+                [group, groups],
+                own,
+                sums,
+                LeafRows { rows: shares.next().unwrap_or_default(), ..next },
+            );
         }
     }
 
     /// Makes `histogram` that of the rows added since the last call.
     pub(super) fn empty_into(&mut self, columns: &[BinnedColumn], histogram: &mut Histogram) {
         let mut rest = &mut histogram.0[..];
-        for (column, bins) in columns.iter().zip(self.0.as_flattened_mut()) {
+        for (column, bins) in columns.iter().zip(&mut self.0) {
             let running = rest.split_off_mut(..column.len()).expect("has room for every column");
             let mut total = BinSums::default();
             for (running, &bin) in running.iter_mut().zip(&*bins) {
@@ -227,4 +243,36 @@ impl Accumulator {
             bins[..running.len()].fill(BinSums::default());
         }
     }
+}
+
+fn add_group<const COLUMNS: usize>(
+    columns: &mut [ColumnSums],
+    [group, groups]: [usize; 2],
+    LeafRows { page, rows, .. }: LeafRows,
+    sums: &[BinSums],
+    next: LeafRows,
+) {
+    let (columns, bins) = (&mut columns[..COLUMNS], &page.by_row[group..]);
+    let read = |row: u16| u64::from_le_bytes(bins[usize::from(row) * groups]);
+    let mut add = |bins: u64, sums: BinSums| {
+        for (column, bin) in columns.iter_mut().zip(bins.to_le_bytes()) {
+            column[usize::from(bin)] += sums;
+        }
+    };
+    let ((batches, rest), (of_batches, of_rest)) =
+        (rows.as_chunks::<TOGETHER>(), sums[..rows.len()].as_chunks::<TOGETHER>());
+    let (mut ahead, pace) =
+        (next.rows.iter().map(|&row| usize::from(row)), TOGETHER.div_ceil(groups));
+    let (next_bins, next_slopes) = (&next.page.by_row[..], next.slopes);
+    for (&[a, b, c, d], &sums) in batches.iter().zip(of_batches) {
+        for row in ahead.by_ref().take(pace) {
+            prefetch(&next_slopes[row]);
+            prefetch(&next_bins[row * groups]);
+            prefetch(&next_bins[row * groups + groups - 1]);
+        }
+        for (bins, sums) in [read(a), read(b), read(c), read(d)].into_iter().zip(sums) {
+            add(bins, sums);
+        }
+    }
+    rest.iter().zip(of_rest).for_each(|(&row, &sums)| add(read(row), sums));
 }

@@ -8,12 +8,14 @@ mod importances;
 mod model;
 mod page;
 mod remote;
+mod row_set;
 mod rows;
 mod sequence;
 mod settings;
 mod shap;
 mod split;
 mod spread;
+mod stored;
 #[cfg(test)]
 mod tests;
 mod tree;

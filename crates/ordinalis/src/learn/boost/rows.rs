@@ -1,6 +1,6 @@
 //! The rows of each leaf of the growing tree. This is all of a tree's work that touches rows.
 
-use std::ops::{Add, Range};
+use std::ops::Add;
 use std::sync::Arc;
 
 use rayon::prelude::*;
@@ -8,9 +8,11 @@ use serde::{Deserialize, Serialize};
 
 use super::bins::BinnedColumn;
 use super::histogram::{Accumulator, BinSums, Histogram, LeafRows, Units};
-use super::page::Page;
+use super::page::BLOCK;
+use super::row_set::{Leaves, RowList};
+use super::stored::StoredPage;
 use super::tree::Split;
-use crate::num::{keep_awake, scrambled, vectorized};
+use crate::num::{add_to, keep_awake, scrambled, vectorized};
 
 pub(super) struct Rows {
     columns: Arc<[BinnedColumn]>,
@@ -30,28 +32,42 @@ struct Workload {
     pages: Vec<PageRows>,
     accumulator: Accumulator,
     histogram: Histogram,
-    spare: Vec<u16>,
+    /// A leaf's rows in the page that is being summed, and in the next.
+    lists: [RowList; 2],
+    sums: Vec<BinSums>,
 }
 
 struct PageRows {
-    page: Arc<Page>,
+    page: Arc<StoredPage>,
     first: usize,
-    sums: Vec<BinSums>,
-    /// Each leaf's rows lie together, in rising order.
-    order: Vec<u16>,
-    leaves: Vec<Range<usize>>,
+    leaves: Leaves,
+    /// The set of the rows that the tree is grown on.
+    sampled: Vec<u64>,
+}
+
+/// Each row's slope and curvature, and the units in which they are summed.
+#[derive(Clone, Copy)]
+pub(super) struct Targets<'a> {
+    pub(super) slopes: &'a [[f32; 2]],
+    pub(super) units: Units,
 }
 
 impl Rows {
-    pub(super) fn new(columns: Arc<[BinnedColumn]>, pages: &[Arc<Page>], threads: usize) -> Self {
+    pub(super) fn new(
+        columns: Arc<[BinnedColumn]>,
+        pages: &[Arc<StoredPage>],
+        threads: usize,
+    ) -> Self {
         let count = threads.min(pages.len().div_ceil(2)).max(1);
+        let rows = pages.first().map_or(0, |page| page.rows);
         let share = |index: usize| Workload {
             pages: (index * pages.len() / count..(index + 1) * pages.len() / count)
-                .map(|page| PageRows::new(Arc::clone(&pages[page]), page * Page::ROWS))
+                .map(|page| PageRows::new(Arc::clone(&pages[page]), page * StoredPage::ROWS))
                 .collect(),
             accumulator: Accumulator::new(&columns),
             histogram: Histogram::new(&columns),
-            spare: vec![0; pages.first().map_or(0, |page| page.rows)],
+            lists: [(); 2].map(|()| RowList::new(rows)),
+            sums: vec![BinSums::default(); rows],
         };
         Self { shares: (0..count).map(share).collect(), columns }
     }
@@ -59,47 +75,77 @@ impl Rows {
     /// Puts a sample of the rows into leaf 0, and writes its histogram if that is asked for.
     pub(super) fn start(
         &mut self,
-        slopes: &[[f32; 2]],
-        units: Units,
+        targets: Targets,
         sample: Subsample,
         root: Option<&mut Histogram>,
     ) {
         if self.shares.len() > 1 {
             keep_awake();
         }
-        self.change(|page, _| page.start(slopes, units, sample), root.map(|root| (0, root)));
+        self.change(
+            |page, _| page.start(targets.slopes, sample),
+            targets,
+            root.map(|root| (0, root)),
+        );
     }
 
     /// Makes a split, and writes the histogram of the leaf that is asked for.
-    pub(super) fn split(&mut self, split: &Split, wanted: Option<(usize, &mut Histogram)>) {
-        let passes = split.test.mask(&const { every_byte() });
-        self.change(|page, spare| page.split(split, &passes, spare), wanted);
+    pub(super) fn split(
+        &mut self,
+        split: &Split,
+        targets: Targets,
+        wanted: Option<(usize, &mut Histogram)>,
+    ) {
+        let passes = &split.test.by_bin();
+        self.change(|own, room| own.leaves.split(&own.page, split, passes, room), targets, wanted);
     }
 
-    pub(super) fn histogram(&mut self, leaf: usize) -> Histogram {
+    pub(super) fn histogram(&mut self, leaf: usize, targets: Targets) -> Histogram {
         let mut histogram = Histogram::new(&self.columns);
-        self.change(|_, _| (), Some((leaf, &mut histogram)));
+        self.change(|_, _| (), targets, Some((leaf, &mut histogram)));
         histogram
     }
 
-    pub(super) fn count(&self, leaf: usize) -> u32 {
-        let pages = self.shares.iter().flat_map(|share| &share.pages);
-        pages.map(|page| page.leaves[leaf].len() as u32).sum()
+    /// How many of the sampled rows each of the tree's leaves has.
+    pub(super) fn counts(&mut self, leaves: usize) -> Vec<u32> {
+        let of_share = |share: &mut Workload| {
+            let mut counts = vec![0; leaves];
+            vectorized(
+                #[inline(always)]
+                || {
+                    for page in &mut share.pages {
+                        for (leaf, count) in counts.iter_mut().enumerate() {
+                            page.of_leaf(leaf).iter().for_each(|set| *count += set.count_ones());
+                        }
+                    }
+                },
+            );
+            counts
+        };
+        let sum = |mut all: Vec<u32>, part: Vec<u32>| {
+            add_to(&mut all, &part);
+            all
+        };
+        self.shares.par_iter_mut().map(of_share).reduce(|| vec![0; leaves], sum)
+    }
+
+    /// Adds the value of its leaf to every row's score, whether it was sampled or not.
+    pub(super) fn add_to(&self, values: &[f32], scores: &mut [f64]) {
+        let pages: Vec<&PageRows> = self.shares.iter().flat_map(|share| &share.pages).collect();
+        let pages = scores.par_chunks_mut(StoredPage::ROWS).zip(pages);
+        pages.for_each(|(scores, page)| page.leaves.add_to(values, scores));
     }
 
     fn change(
         &mut self,
-        change: impl Fn(&mut PageRows, &mut [u16]) + Sync,
+        change: impl Fn(&mut PageRows, &mut RowList) + Sync,
+        targets: Targets,
         wanted: Option<(usize, &mut Histogram)>,
     ) {
         let leaf = wanted.as_ref().map(|(leaf, _)| *leaf);
         let parts = self.shares.par_iter_mut().filter_map(|share| {
-            share.pages.iter_mut().for_each(|page| change(page, &mut share.spare));
-            let leaf = leaf?;
-            let mut pages = share.pages.iter().map(|page| page.of_leaf(leaf)).peekable();
-            while let Some(rows) = pages.next() {
-                share.accumulator.add(rows, pages.peek().copied());
-            }
+            share.pages.iter_mut().for_each(|page| change(page, &mut share.lists[0]));
+            share.sum(leaf?, targets);
             share.accumulator.empty_into(&self.columns, &mut share.histogram);
             Some(&mut share.histogram)
         });
@@ -113,57 +159,64 @@ impl Rows {
     }
 }
 
-impl PageRows {
-    fn new(page: Arc<Page>, first: usize) -> Self {
-        let (sums, order) = (vec![BinSums::default(); page.rows], vec![0; page.rows]);
-        Self { page, first, sums, order, leaves: Vec::new() }
-    }
-
-    fn of_leaf(&self, leaf: usize) -> LeafRows<'_> {
-        LeafRows {
-            page: &self.page,
-            sums: &self.sums,
-            rows: &self.order[self.leaves[leaf].clone()],
+impl Workload {
+    /// Adds a leaf's rows to the accumulator.
+    fn sum(&mut self, leaf: usize, Targets { slopes, units }: Targets) {
+        let [own, next] = &mut self.lists;
+        self.pages.iter_mut().take(1).for_each(|first| first.list(leaf, next));
+        for index in 0..self.pages.len() {
+            std::mem::swap(own, next);
+            self.pages.get_mut(index + 1).into_iter().for_each(|page| page.list(leaf, next));
+            let rows_of = |index: usize, rows| {
+                let PageRows { page, first, .. } = self.pages.get(index)?;
+                Some(LeafRows { page, slopes: &slopes[*first..], rows })
+            };
+            let (rows, next) = (rows_of(index, own.rows()), rows_of(index + 1, next.rows()));
+            let rows = rows.expect("the page exists");
+            rows.count(units, &mut self.sums);
+            self.accumulator.add(rows, &self.sums, next);
         }
     }
+}
 
-    fn start(&mut self, slopes: &[[f32; 2]], units: Units, sample: Subsample) {
+impl PageRows {
+    fn new(page: Arc<StoredPage>, first: usize) -> Self {
+        let sampled = vec![0; page.rows.div_ceil(BLOCK)];
+        Self { leaves: Leaves::new(page.rows), page, first, sampled }
+    }
+
+    /// The set of a leaf's sampled rows.
+    #[inline(always)]
+    fn of_leaf(&mut self, leaf: usize) -> &[u64] {
+        let set = self.leaves.set(leaf);
+        set.iter_mut().zip(&self.sampled).for_each(|(set, sampled)| *set &= sampled);
+        set
+    }
+
+    fn list(&mut self, leaf: usize, list: &mut RowList) {
+        vectorized(
+            #[inline(always)]
+            || list.read(self.of_leaf(leaf)),
+        );
+    }
+
+    /// A row with nothing to say, such as one that is held out, is never sampled.
+    fn start(&mut self, slopes: &[[f32; 2]], sample: Subsample) {
+        self.leaves.reset();
+        let blocks = slopes[self.first..][..self.page.rows].chunks(BLOCK);
         vectorized(
             #[inline(always)]
             || {
-                let rows = (self.first as u32..self.first as u32 + self.page.rows as u32)
-                    .zip(&slopes[self.first..]);
-                for (sums, (row, &slopes)) in self.sums.iter_mut().zip(rows) {
-                    let counted = units.count(slopes);
-                    *sums = if sample.has(row) { counted } else { BinSums::default() };
+                for (index, (set, slopes)) in self.sampled.iter_mut().zip(blocks).enumerate() {
+                    let (first, mut sampled) = (self.first + index * BLOCK, 0);
+                    for (row, &[slope, curvature]) in slopes.iter().enumerate() {
+                        let counts = (slope != 0.0) | (curvature != 0.0);
+                        sampled |= u64::from(counts & sample.has((first + row) as u32)) << row;
+                    }
+                    *set = sampled;
                 }
             },
         );
-        // A row with nothing to say, such as one that is held out, is in no leaf.
-        let mut count = 0;
-        for (row, &sums) in self.sums.iter().enumerate() {
-            self.order[count] = row as u16;
-            count += usize::from(sums != BinSums::default());
-        }
-        self.leaves.clear();
-        self.leaves.push(0..count);
-    }
-
-    fn split(&mut self, split: &Split, passes: &[u8; 256], spare: &mut [u16]) {
-        let leaf = &mut self.leaves[usize::from(split.leaf)];
-        let (rows, bins) = (&mut self.order[leaf.clone()], self.page.column(split.column));
-        // Each row is written to both sides and one of them advances: no branch to mispredict.
-        let mut moved = 0;
-        for index in 0..rows.len() {
-            let row = rows[index];
-            (rows[index - moved], spare[moved]) = (row, row);
-            moved += usize::from(passes[usize::from(bins[usize::from(row)])] & 1);
-        }
-        let stayed = rows.len() - moved;
-        rows[stayed..].copy_from_slice(&spare[..moved]);
-        let new_leaf = leaf.end - moved..leaf.end;
-        leaf.end = new_leaf.start;
-        self.leaves.push(new_leaf);
     }
 }
 
@@ -175,13 +228,4 @@ impl Subsample {
     pub(super) fn has(self, row: u32) -> bool {
         scrambled(row, self.key) <= (self.share * f64::from(u32::MAX)) as u32
     }
-}
-
-const fn every_byte() -> [u8; 256] {
-    let (mut bytes, mut byte) = ([0; 256], 0);
-    while byte < 256 {
-        bytes[byte] = byte as u8;
-        byte += 1;
-    }
-    bytes
 }

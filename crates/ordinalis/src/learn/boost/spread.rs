@@ -39,9 +39,13 @@ impl Spread {
             Feature::Number(numbers) => {
                 let present =
                     sample.iter().map(|&row| numbers.get(row)).filter(|value| !value.is_nan());
-                let mut values: Vec<f64> = present.collect();
-                values.sort_unstable_by(f64::total_cmp);
-                let runs = values.chunk_by(|a, b| a == b).map(|run| (run[0], run.len())).collect();
+                // Integers sort faster. These have the numbers' order, and the same change undoes itself.
+                let ordered = |bits: i64| bits ^ ((bits >> 63) & i64::MAX);
+                let mut keys = Vec::from_iter(present.map(|value| ordered(value.to_bits() as i64)));
+                keys.sort_unstable();
+                let value = |key: i64| f64::from_bits(ordered(key) as u64);
+                let runs = keys.chunk_by(|&a, &b| value(a) == value(b));
+                let runs = runs.map(|run| (value(run[0]), run.len())).collect();
                 Self { rows: sample.len(), runs, levels: Vec::new() }
             }
             Feature::Category { codes, levels } => {

@@ -1,7 +1,6 @@
 //! The tuned path against naive versions of the same steps.
 
 use approx::assert_abs_diff_eq;
-use std::sync::Arc;
 
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
@@ -9,10 +8,12 @@ use rand_chacha::ChaCha8Rng;
 use super::bins::{self, BinnedColumn};
 use super::grow::Grower;
 use super::page::Page;
+use super::row_set::Leaves;
 use super::rows::Rows;
 use super::settings::BoostPlan;
 use super::shap::Explainer;
-use super::tree::Tree;
+use super::stored::StoredPage;
+use super::tree::{Split, Test, Tree};
 use crate::data::Numbers;
 use crate::features::{Feature, Features};
 
@@ -39,12 +40,12 @@ impl Case {
         Self { values, slopes }
     }
 
-    fn grow(&self, max_leaves: usize, threads: usize) -> (Vec<BinnedColumn>, Vec<Arc<Page>>, Tree) {
+    fn grow(&self, max_leaves: usize, threads: usize) -> (Vec<BinnedColumn>, Page, Tree) {
         let columns = self.values.iter().map(|values| Feature::Number(Numbers::new(values)));
         let features =
             Features { rows: self.slopes.len(), columns: columns.collect(), matrix: None };
         let columns = bins::columns(&features, 255);
-        let pages = Page::for_training(&columns, &features);
+        let pages = StoredPage::all(&columns, &features);
         let plan = BoostPlan {
             rounds: 1,
             learning_rate: 1.0,
@@ -60,7 +61,8 @@ impl Case {
         let mut rows = Rows::new(columns.clone().into(), &pages, threads);
         let tree = Grower::new(&plan, &columns, ChaCha8Rng::seed_from_u64(0))
             .grow(&mut rows, &self.slopes);
-        (columns, pages, tree.unwrap())
+        let page = Page::new(&columns, &features, 0..features.rows);
+        (columns, page, tree.unwrap())
     }
 
     /// The Newton step of some rows, and twice the loss that it saves.
@@ -107,14 +109,49 @@ impl Case {
 
 #[test]
 fn a_tree_is_the_one_that_trying_every_split_finds() {
-    for (rows, columns, threads) in [(300, 4, 1), (1000, 11, 1), (4 * Page::ROWS - 100, 4, 2)] {
+    for (rows, columns, threads) in [(300, 4, 1), (1000, 11, 1), (4 * StoredPage::ROWS - 100, 4, 2)]
+    {
         let case = Case::new(rows, columns, rows as u64);
-        let (_, pages, tree) = case.grow(9, threads);
+        let (_, page, tree) = case.grow(9, threads);
         let mut scores = vec![0.0; rows];
-        for (page, scores) in pages.iter().zip(scores.chunks_mut(Page::ROWS)) {
-            tree.add_to(page, scores);
-        }
+        tree.add_to(&page, &mut scores);
         assert_abs_diff_eq!(&scores[..], &case.naive_scores(9)[..], epsilon = 1e-3);
+    }
+}
+
+#[test]
+fn training_and_prediction_put_every_row_in_the_same_leaf() {
+    let mut random = ChaCha8Rng::seed_from_u64(0);
+    for rows in [3, 64, 1001] {
+        let mut column = |kinds: u32| -> Vec<f64> {
+            let value = |drawn| if drawn == 1 { f64::NAN } else { f64::from(drawn) };
+            (0..rows).map(|_| value(random.random_range(0..kinds))).collect()
+        };
+        let values = [3, 9, 40, 5000].map(&mut column);
+        let columns = values.iter().map(|values| Feature::Number(Numbers::new(values))).collect();
+        let features = Features { rows, columns, matrix: None };
+        let columns = bins::columns(&features, 255);
+        let split = |index: u8| {
+            let column = random.random_range(0..columns.len() as u32) as usize;
+            let mut bin = || random.random_range(0..columns[column].len() as u32) as u8;
+            let test = match index % 3 {
+                0 => Test::Above(bin()),
+                1 => Test::AboveOrMissing(bin()),
+                _ => Test::Among(vec![bin(), bin(), bin()]),
+            };
+            Split { leaf: random.random_range(0..=index / 4), column, test }
+        };
+        let splits = (0..255).map(split).collect();
+        let tree = Tree { splits, values: (0..=255u8).map(f32::from).collect(), rows: Vec::new() };
+        let [mut trained, mut predicted] = [(); 2].map(|()| vec![0.0; rows]);
+        let mut leaves = Leaves::of(&tree, &StoredPage::all(&columns, &features)[0]);
+        leaves.add_to(&tree.values, &mut trained);
+        tree.add_to(&Page::new(&columns, &features, 0..rows), &mut predicted);
+        assert_eq!(trained, predicted);
+        for leaf in 0..256 {
+            let count = predicted[..rows - 1].iter().filter(|&&own| own == leaf as f64).count();
+            assert_eq!(leaves.count(leaf, rows - 1), count);
+        }
     }
 }
 
@@ -139,12 +176,12 @@ fn expected(tree: &Tree, bins: &[u8], known: usize, (leaf, first): (usize, usize
 fn contributions_are_the_shapley_values_over_all_subsets() {
     const COLUMNS: usize = 5;
     let factorial = |count: u32| (1..=count).map(f64::from).product::<f64>();
-    let (columns, pages, tree) = Case::new(200, COLUMNS, 1).grow(40, 1);
+    let (columns, page, tree) = Case::new(200, COLUMNS, 1).grow(40, 1);
     let mut fast = vec![0.0; 200 * COLUMNS];
     let explainer = Explainer::new(&tree, &columns);
-    explainer.add_to(&pages[0], &mut fast);
+    explainer.add_to(&page, &mut fast);
     for (row, fast) in fast.chunks(COLUMNS).enumerate() {
-        let bins: Vec<u8> = (0..COLUMNS).map(|column| pages[0].column(column)[row]).collect();
+        let bins: Vec<u8> = (0..COLUMNS).map(|column| page.column(column)[row]).collect();
         let worth = |known| expected(&tree, &bins, known, (0, 0)).0;
         assert_abs_diff_eq!(explainer.mean(), worth(0), epsilon = 1e-12);
         for (column, &fast) in fast.iter().enumerate() {

@@ -35,6 +35,11 @@ pub(crate) enum Test {
 }
 
 impl Test {
+    /// The [`mask`](Self::mask) of every bin.
+    pub(super) fn by_bin(&self) -> [u8; 256] {
+        self.mask(&std::array::from_fn(|bin| bin as u8))
+    }
+
     /// All ones for each bin that passes, and zero for the others.
     #[inline(always)]
     pub(super) fn mask<const N: usize>(&self, bins: &[u8; N]) -> [u8; N] {
@@ -62,6 +67,13 @@ fn mark<const N: usize>(mask: &mut [u8; N], bins: &[u8; N], passes: impl Fn(u8) 
 impl Tree {
     /// Adds each row's leaf value to its score.
     pub(super) fn add_to(&self, page: &Page, scores: &mut [f64]) {
+        /// So few rows would waste most of a block's work.
+        const FEW: usize = 4;
+        if scores.len() <= FEW {
+            let rows = scores.iter_mut().enumerate();
+            return rows
+                .for_each(|(row, score)| *score += f64::from(self.values[self.leaf(page, row)]));
+        }
         vectorized(
             #[inline(always)]
             || {
@@ -74,18 +86,16 @@ impl Tree {
         );
     }
 
-    /// Adds the first `rows` of a page to the counts of their leaves.
-    pub(super) fn count(&self, page: &Page, rows: usize, counts: &mut [usize]) {
-        vectorized(
-            #[inline(always)]
-            || {
-                for (block, first) in (0..rows).step_by(BLOCK).enumerate() {
-                    for &leaf in self.leaves(page, block).iter().take(rows - first) {
-                        counts[usize::from(leaf)] += 1;
-                    }
-                }
-            },
-        );
+    fn leaf(&self, page: &Page, row: usize) -> usize {
+        let mut leaf = 0;
+        for (index, split) in self.splits.iter().enumerate() {
+            if usize::from(split.leaf) == leaf
+                && split.test.mask(&[page.column(split.column)[row]]) != [0]
+            {
+                leaf = index + 1;
+            }
+        }
+        leaf
     }
 
     /// The leaf of each row of a block.

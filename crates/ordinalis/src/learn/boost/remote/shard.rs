@@ -10,8 +10,9 @@ use crate::base::Result;
 use crate::evidence::{BinnedEvidence, Evidence, Likelihood, Slopes};
 use crate::learn::boost::bins::BinnedColumn;
 use crate::learn::boost::histogram::totals;
-use crate::learn::boost::page::Page;
-use crate::learn::boost::rows::{Rows, Subsample};
+use crate::learn::boost::row_set::Leaves;
+use crate::learn::boost::rows::{Rows, Subsample, Targets};
+use crate::learn::boost::stored::StoredPage;
 use crate::learn::boost::tree::Tree;
 use crate::num::{Merge, Standard, dot, sum};
 use crate::remote::{Partition, Request, as_bytes, decode, encode, merged};
@@ -31,7 +32,7 @@ pub struct Shard {
 #[derive(Serialize, Deserialize)]
 struct Binned {
     columns: Arc<[BinnedColumn]>,
-    pages: Vec<Arc<Page>>,
+    pages: Vec<Arc<StoredPage>>,
     /// Each row's number in the whole table.
     #[serde(with = "as_bytes")]
     numbers: Vec<u32>,
@@ -72,8 +73,8 @@ impl Shard {
             part.evidence.known_items().into_iter().filter(|&row| row as usize >= part.own()),
         );
         let pages = match rows.len() == part.features.rows {
-            true => Page::for_training(&columns, &part.features),
-            false => Page::for_training(&columns, &part.features.take(&rows)),
+            true => StoredPage::all(&columns, &part.features),
+            false => StoredPage::all(&columns, &part.features.take(&rows)),
         };
         let numbers: Vec<u32> = rows.iter().map(|&row| part.number(row as usize)).collect();
         let evidence = part.evidence.take(&rows);
@@ -129,9 +130,10 @@ impl Shard {
     pub fn size(&self) -> usize {
         let rows = self.binned.numbers.len();
         let of_track = |Track { evidence, .. }: &Track| {
-            26 * rows + size_of_val(evidence.observed()) + 56 * evidence.pairs().len()
+            17 * rows + size_of_val(evidence.observed()) + 56 * evidence.pairs().len()
         };
-        rows * (4 + 2 * self.binned.columns.len()) + self.tracks.iter().map(of_track).sum::<usize>()
+        rows * (4 + 3 * self.binned.columns.len() / 2)
+            + self.tracks.iter().map(of_track).sum::<usize>()
     }
 
     fn report(&mut self, Order { new_trees, ask }: &Order, threads: usize) -> Reply {
@@ -191,8 +193,12 @@ impl Shard {
 impl Binned {
     fn leaf_rows(&self, tree: &Tree) -> Vec<usize> {
         let mut counts = vec![0; tree.values.len()];
-        for (page, first) in self.pages.iter().zip((0..self.own).step_by(Page::ROWS)) {
-            tree.count(page, page.rows.min(self.own - first), &mut counts);
+        for (page, first) in self.pages.iter().zip((0..self.own).step_by(StoredPage::ROWS)) {
+            let (mut leaves, own) = (Leaves::of(tree, page), page.rows.min(self.own - first));
+            counts
+                .iter_mut()
+                .enumerate()
+                .for_each(|(leaf, count)| *count += leaves.count(leaf, own));
         }
         counts
     }
@@ -205,8 +211,10 @@ impl Track {
         else {
             return;
         };
-        let pages = self.scores.par_chunks_mut(Page::ROWS).zip(&binned.pages);
-        pages.for_each(|(scores, page)| unseen.iter().for_each(|tree| tree.add_to(page, scores)));
+        let pages = self.scores.par_chunks_mut(StoredPage::ROWS).zip(&binned.pages);
+        pages.for_each(|(scores, page)| {
+            unseen.iter().for_each(|tree| Leaves::of(tree, page).add_to(&tree.values, scores))
+        });
         self.trees += unseen.len();
     }
 
@@ -227,15 +235,24 @@ impl Track {
                     *slopes = if growth.sample.has(number) { *slopes } else { [0.0; 2] };
                 }
             }
-            work.rows.start(&work.slopes.by_item, growth.units, Subsample::ALL, None);
+            work.rows.start(
+                Targets { slopes: &work.slopes.by_item, units: growth.units },
+                Subsample::ALL,
+                None,
+            );
             (work.totals, work.start, work.splits) =
                 (totals(&work.slopes.by_item), Some(growth.start), 0);
         }
-        growth.splits[work.splits..].iter().for_each(|split| work.rows.split(split, None));
+        let targets = Targets { slopes: &work.slopes.by_item, units: growth.units };
+        growth.splits[work.splits..].iter().for_each(|split| work.rows.split(split, targets, None));
         work.splits = growth.splits.len();
         LeafSums {
             totals: work.totals,
-            histograms: growth.wanted.iter().map(|&leaf| work.rows.histogram(leaf)).collect(),
+            histograms: growth
+                .wanted
+                .iter()
+                .map(|&leaf| work.rows.histogram(leaf, targets))
+                .collect(),
         }
     }
 }
