@@ -11,6 +11,7 @@ import os
 import re
 from pathlib import Path
 
+import pandas as pd
 import pytest
 from conftest import ESTIMATORS, command, generated
 
@@ -68,8 +69,11 @@ def test_the_package():
     for kind in ESTIMATORS:
         fitted = vars(kind().fit(*generated()))
         lines.append(f"{kind.__name__} once fitted: {', '.join(sorted(name for name in fitted if name.endswith('_')))}")
-    filled = vars(ordinalis.fill([0, 1], None))
-    lines.append(f"Filled has: {', '.join(sorted(name for name in filled if not name.startswith('_')))}")
+    votes = pd.DataFrame({"left": ["a"], "right": ["b"], "left_votes": 40, "right_votes": 60})
+    pairs = ordinalis.Pairs.from_frame(votes)
+    for result in (ordinalis.fill([0, 1], None), ordinalis.rank(votes), ordinalis.plan(None, pairs)):
+        names = sorted(name for name in vars(result) if not name.startswith("_"))
+        lines.append(f"{type(result).__name__} has: {', '.join(names)}")
     assert_is_snapshot("python.txt", lines)
 
 

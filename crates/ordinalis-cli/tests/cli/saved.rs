@@ -26,6 +26,27 @@ fn every_learner_has_a_saved_model() {
     assert!(Learner::NAMES.iter().all(|name| found.contains(name)), "{found:?}");
 }
 
+/// A fit may do without a part that the generator meant it to have.
+#[test]
+fn every_optional_part_is_in_a_saved_model() {
+    let parts = [
+        ("auto-by-cut", "/fitted/auto/blend/by_cut"),
+        ("auto-text-and-numbers", "/fitted/auto/blend/digests"),
+        ("boost-judge", "/judges"),
+        ("linear-controls", "/controls"),
+        ("linear-crossed", "/fitted/linear/dense/random/blocks/1"),
+        ("linear-judge", "/judges"),
+        ("linear-missing-codes", "/features/1/missing_codes"),
+        ("linear-ranges", "/conformal"),
+        ("linear-rankings", "/trained_on/rankings"),
+    ];
+    for (name, part) in parts {
+        let text = fs::read_to_string(saved(&format!("format-2/{name}.json"))).unwrap();
+        let document: Value = serde_json::from_str(&text).unwrap();
+        assert!(document["model"].pointer(part).is_some(), "{name} has no {part}");
+    }
+}
+
 #[test]
 fn saved_models_open_whole() {
     for file in models() {
@@ -96,13 +117,24 @@ fn holds(whole: &Value, part: &Value) -> bool {
 #[test]
 fn saved_models_predict_as_they_did() {
     let folder = Folder::with(&[]);
-    fs::copy(saved("new.csv"), folder.path("new.csv")).unwrap();
     for file in models() {
+        // The first format's items lie beside its folder.
+        let items = Some(file.with_file_name("new.csv")).filter(|own| own.exists());
+        fs::copy(items.unwrap_or_else(|| saved("new.csv")), folder.path("new.csv")).unwrap();
         fs::copy(&file, folder.path("model.json")).unwrap();
         folder.succeeds("summary model.json");
-        let now = folder.succeeds("predict model.json new.csv").out;
         let before = fs::read_to_string(file.with_extension("csv")).unwrap();
-        for name in before.lines().next().unwrap().split(',') {
+        let names = before.lines().next().unwrap().split(',');
+        let option = |name| match name {
+            "grade_low" => " --coverage 0.8",
+            "score_base" => " --explain",
+            "quantile_0.1" => " --quantiles 0.1",
+            "low_bad" => " --intervals",
+            _ => "",
+        };
+        let options: String = names.clone().map(option).collect();
+        let now = folder.succeeds(&format!("predict model.json new.csv{options}")).out;
+        for name in names {
             let (before, now) = (column(&before, name), column(&now, name));
             assert_eq!(before.len(), now.len());
             for (before, now) in before.iter().zip(&now) {
