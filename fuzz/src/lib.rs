@@ -1,6 +1,8 @@
 //! Fuzz targets. `fuzz/run` gives them to libFuzzer, and the tests here give each a quick seeded run.
+//! `FUZZ_TIMES=20` makes those runs twenty times as long.
 
 mod formula;
+mod judgements;
 mod model;
 mod table;
 
@@ -12,6 +14,7 @@ use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng as Random;
 
 pub use formula::FormulaTarget;
+pub use judgements::JudgementsTarget;
 pub use model::ModelTarget;
 pub use table::TableTarget;
 
@@ -78,6 +81,7 @@ mod tests {
     /// Edits each seed over and over, a few times in a row. Both outcomes must occur, or the edits
     /// would show nothing.
     fn survives<T: Target>(cases: usize) {
+        let cases = cases * std::env::var("FUZZ_TIMES").map_or(1, |times| times.parse().unwrap());
         let (seeds, mut random) = (T::seeds(), Random::seed_from_u64(0));
         for seed in &seeds {
             assert!(T::check(seed), "a seed is refused: {}", String::from_utf8_lossy(seed));
@@ -97,6 +101,16 @@ mod tests {
     #[test]
     fn tables() {
         survives::<TableTarget>(5000);
+    }
+
+    #[test]
+    fn judgements() {
+        survives::<JudgementsTarget>(1000);
+    }
+
+    #[test]
+    fn formulas() {
+        survives::<FormulaTarget>(1000);
     }
 
     #[test]

@@ -1,8 +1,12 @@
 //! Loading a model file, and then doing with the model all that the commands do.
 
+use std::fs;
+
 use ordinalis::{
-    Column, Dataset, FeatureKind, Grades, Learner, Model, Scale, Settings, Table, Vote, Votes,
+    Adjustment, Column, Dataset, FeatureKind, Grades, Learner, LinearModel, Model, Progress, Scale,
+    Settings, Table, Vote, Votes,
 };
+use ordinalis_report::Report;
 use rand::RngExt;
 use rand::seq::{IndexedRandom, IteratorRandom};
 use serde_json::{Value, json};
@@ -10,6 +14,7 @@ use serde_json::{Value, json};
 use crate::{Random, Target};
 
 const ROWS: usize = 48;
+const SAVED: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../crates/ordinalis-cli/tests/saved");
 
 /// Settings whose models have parts that no learner's defaults give.
 const VARIANTS: &[&str] = &[
@@ -23,7 +28,7 @@ const VARIANTS: &[&str] = &[
 pub struct ModelTarget;
 
 impl Target for ModelTarget {
-    /// A model of every learner from each kind of evidence that it takes.
+    /// A model of every learner from each kind of evidence that it takes, and the saved ones.
     fn seeds() -> Vec<Vec<u8>> {
         let vote = |left| Vote::new(left, (left + 7) % ROWS, (left % 4) as f64, 1.0);
         let with_votes = |data: Dataset<'static>| {
@@ -39,7 +44,14 @@ impl Target for ModelTarget {
             assert!(!models.is_empty(), "nothing could be fitted with {settings:?}");
             models.into_iter().map(|model| model.to_json().into_bytes())
         };
-        defaults.chain(variants).flat_map(saved).collect()
+        let folders = ["format-1", "format-2"].map(|name| fs::read_dir(format!("{SAVED}/{name}")));
+        let mut files = Vec::from_iter(
+            folders.into_iter().flat_map(Result::unwrap).map(|file| file.unwrap().path()),
+        );
+        files.retain(|file| file.extension().is_some_and(|kind| kind == "json"));
+        files.sort();
+        let released = files.into_iter().map(|file| fs::read(file).unwrap());
+        defaults.chain(variants).flat_map(saved).chain(released).collect()
     }
 
     /// Changes one value, so that the file is still JSON and its parts no longer agree.
@@ -71,7 +83,8 @@ fn items() -> Table<'static> {
     };
     let gappy = |row| if row % 9 == 4 { f64::NAN } else { (row * row % 11) as f64 };
     let kind = Column::text("kind", (0..ROWS).map(|row| ["a", "b", "c"][row % 3]));
-    Table::new(vec![numbers("x", |row| 1.0 + row as f64), numbers("z", gappy), kind]).unwrap()
+    let site = Column::text("site", (0..ROWS).map(|row| ["a", "b", "c", "d"][row / 2 % 4]));
+    Table::new(vec![numbers("x", |row| 1.0 + row as f64), numbers("z", gappy), kind, site]).unwrap()
 }
 
 pub(crate) fn use_fully(model: &Model) {
@@ -79,23 +92,38 @@ pub(crate) fn use_fully(model: &Model) {
     assert!(!summary.to_string().is_empty() && serde_json::to_string(&summary).is_ok());
     let column = |(name, kind): (&str, FeatureKind)| match kind {
         FeatureKind::Number => Column::numbers(name, vec![1.0, 30.0, -1e6, f64::NAN]),
-        _ => Column::text(name, ["a", "c", "unseen", ""]),
+        _ => Column::text(name, ["a", "red", "site 1", ""]),
     };
     let items = Table::new(model.features().map(column).collect());
     if let (Some(linear), Ok(items)) = (model.linear(), &items) {
-        assert_eq!(linear.terms().len(), linear.coefficients().len());
-        drop((linear.covariance(), linear.brant_test(), linear.probability_intervals(items)));
+        use_linear(&linear, items);
     }
-    let Ok((rows, predictions)) =
-        items.and_then(|items| Ok((items.rows(), model.predict(&items)?)))
+    let Ok((predictions, items)) = items.and_then(|items| Ok((model.predict(&items)?, items)))
     else {
         return;
     };
+    let (rows, progress) = (items.rows(), &Progress::default());
+    drop((predictions.ranges(0.8), predictions.means(), predictions.quantiles(&[0.1])));
+    drop((model.contributions(&items, progress), model.predict_votes(&items, &items, progress)));
+    drop(Report::of_model(model, &Dataset::new(items), None, progress));
     assert_eq!(predictions.ranks().len(), rows);
     if let Some(scale) = model.scale() {
         assert_eq!(predictions.labels().unwrap().len(), rows);
         assert_eq!(predictions.probabilities().unwrap().len(), rows * scale.labels().len());
     }
+}
+
+fn use_linear(linear: &LinearModel, items: &Table) {
+    assert_eq!(linear.terms().len(), linear.coefficients().len());
+    drop((linear.covariance(), linear.brant_test(), linear.probability_intervals(items)));
+    let (mut tables, over) =
+        (vec![Ok(linear.coefficient_table()), linear.group_effects()], Dataset::new(items.clone()));
+    for column in items.columns().iter().map(Column::name) {
+        tables.push(linear.marginal_means(column, None));
+        tables.push(linear.contrasts(column, None, Adjustment::Holm));
+        tables.push(linear.risk_differences(column, None, Adjustment::None, Some(&over)));
+    }
+    tables.iter().flatten().for_each(|table| drop((table.to_string(), table.to_latex())));
 }
 
 fn edit_below(value: &mut Value, random: &mut Random) {

@@ -4,6 +4,8 @@ use std::io::Cursor;
 
 use ordinalis::{Result, Table};
 use ordinalis_io::{ColumnType, DateOrder, DecimalMark, ReadOptions, TableReader};
+use rand::RngExt;
+use rand::seq::IndexedRandom;
 
 use crate::{Random, Target, splice_word};
 
@@ -18,7 +20,7 @@ pub struct TableTarget;
 
 impl Target for TableTarget {
     fn seeds() -> Vec<Vec<u8>> {
-        let files: [(u8, &[u8]); 7] = [
+        let files: [(u8, &[u8]); 11] = [
             (0, b"Title\n\nid,x,kind\n007,1.5,\"a, b\"\n8,NA,c\n"),
             (1, b"x,sold,doors\n\"1,234.5\",true,2\n-3e2,FALSE,more\n12%,,many\n"),
             (
@@ -29,12 +31,22 @@ impl Target for TableTarget {
             (4, b"{\"a\":{\"b\":1},\"v\":[1,null]}\n{\"kind\":\"x\",\"v\":[2,3.5]}\n"),
             (5, include_bytes!("../../crates/ordinalis-io/tests/fixtures/items.parquet")),
             (5, include_bytes!("../../crates/ordinalis-io/tests/fixtures/types.parquet")),
+            (64, include_bytes!("../../crates/ordinalis-io/tests/fixtures/labelled.sav")),
+            (64, include_bytes!("../../crates/ordinalis-io/tests/fixtures/labelled.zsav")),
+            (64, include_bytes!("../../crates/ordinalis-io/tests/fixtures/labelled-114.dta")),
+            (64, include_bytes!("../../crates/ordinalis-io/tests/fixtures/labelled-117.dta")),
         ];
         files.iter().map(|(choice, file)| [&[*choice], *file].concat()).collect()
     }
 
     fn edit(input: &mut Vec<u8>, random: &mut Random) {
-        splice_word(input, WORDS, random);
+        // A binary file does not survive a shift of its bytes.
+        if input.iter().skip(1).any(|&byte| byte == 0) {
+            let at = random.random_range(0..input.len());
+            input[at] = *[0, 1, 2, 0x7f, 0x80, 0xff, random.random()].choose(random).unwrap();
+        } else {
+            splice_word(input, WORDS, random);
+        }
     }
 
     fn check(input: &[u8]) -> bool {
@@ -44,6 +56,11 @@ impl Target for TableTarget {
         // `predict` is told each column's type and reads in batches. It must see what `fit` saw.
         for (index, column) in table.columns().iter().enumerate().take(4) {
             let read_as = |column_type, rows| in_batches(open()?, column.name(), column_type, rows);
+            // Read as numbers, a labelled column would give its codes.
+            let is_labelled = open().is_ok_and(|file| file.scale_of(column.name()).is_some());
+            if is_labelled {
+                continue;
+            }
             let again = (read_as(ColumnType::Number, 2))
                 .or_else(|_| read_as(ColumnType::Number, usize::MAX))
                 .or_else(|_| read_as(ColumnType::Category, 2));
