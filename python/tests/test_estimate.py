@@ -199,7 +199,8 @@ def test_the_command_line_gives_the_same(tmp_path):
         assert command(*words, "--report", page).stdout.strip() == repr(ours)
         assert page.read_text(encoding="utf-8").strip() == ours.html
         written = pd.read_csv(io.StringIO(command(*words, "--format", "csv").stdout))
-        pd.testing.assert_frame_equal(written, ours.table(), check_dtype=False)
+        table = ours.table().map(lambda cell: np.nan if cell is None else cell)  # pandas 2 tells the two apart.
+        pd.testing.assert_frame_equal(written, table, check_dtype=False)
     assert "&lt;b&gt;" in ours.html
 
 
