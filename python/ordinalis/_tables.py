@@ -56,12 +56,22 @@ class Coded:
         return len(self.codes)
 
 
+@dataclass
+class InList:
+    """The numbers at one place of a column of lists."""
+
+    place: Floats
+
+    def __len__(self) -> int:
+        return len(self.place)
+
+
 class Table(NamedTuple):
     source: str | None
     """The argument's name, for messages."""
     names: list[str]
     values: Floats | list[Any]
-    """A matrix in C order, or the columns as `Cells`, `Coded`, `LongIntegers` or `Sparse`."""
+    """A matrix in C order, or the columns as `Cells`, `Coded`, `InList`, `LongIntegers` or `Sparse`."""
 
     @property
     def rows(self) -> int:
@@ -265,8 +275,8 @@ def _pandas_matrix(frame: nw.DataFrame[Any]) -> NDArray[Any] | None:
     return None if any(integers) and any_long(matrix[:, integers]) else matrix
 
 
-def _columns(series: nw.Series[Any]) -> Iterator[tuple[str, Cells | LongIntegers]]:
-    """A frame's column as one feature or, if it holds lists such as embeddings, as several."""
+def _columns(series: nw.Series[Any]) -> Iterator[tuple[str, Cells | InList | LongIntegers]]:
+    """A frame's column as it is or, if it holds lists such as embeddings, as one column for each place."""
     name = str(series.name)
     if series.dtype in (nw.Categorical, nw.Enum):
         yield name, text(series.to_list())
@@ -281,7 +291,8 @@ def _columns(series: nw.Series[Any]) -> Iterator[tuple[str, Cells | LongIntegers
     if values.ndim == 1:
         yield name, feature_cells(values, name)
     else:
-        yield from ((f"{name}_{index}", cells(part)) for index, part in enumerate(values.reshape(len(values), -1).T))
+        for index, place in enumerate(map(cells, values.reshape(len(values), -1).T)):
+            yield f"{name}_{index}", InList(place) if isinstance(place, np.ndarray) else place
 
 
 def _is_list(cell: Any) -> TypeGuard[Sized]:
