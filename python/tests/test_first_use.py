@@ -47,6 +47,11 @@ def test_a_model_of_votes_without_features_points_to_fill_and_rank():
     assert "use fill or rank" in command("fit", "--pairs", "votes.csv", "-o", "model.json").stderr
 
 
+@pytest.mark.parametrize("option", ["--weight", "--sampling-weight", "--numeric"])
+def test_an_option_about_the_items_needs_their_table(option):
+    assert "needs a table of items" in command("fill", "--pairs", "votes.csv", option, "size").stderr
+
+
 def test_the_table_of_fill_is_the_commands():
     written = pd.read_csv(io.StringIO(command("fill", "--pairs", "votes.csv").stdout))
     pd.testing.assert_frame_equal(ordinalis.fill(pairs=Pairs.from_frame(VOTES)).table(), written, check_dtype=False)

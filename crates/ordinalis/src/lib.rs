@@ -49,9 +49,9 @@ mod solve;
 pub use base::{Caller, Notice};
 pub use base::{Error, ErrorKind, Result};
 pub use base::{InferenceRow, InferenceTable};
-pub use base::{Progress, Stage};
 #[doc(hidden)]
-pub use base::{counted, listed, printable, quoted};
+pub use base::{NORMAL_QUANTILE, counted, listed, printable, quoted};
+pub use base::{Progress, Stage};
 pub use crowd::{Ask, FillSettings, Filled, Suggestions, fill, suggest};
 pub use crowd::{Budget, Plan, Purchase, plan};
 pub use crowd::{Estimand, Estimate, Estimates, estimate};

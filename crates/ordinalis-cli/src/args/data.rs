@@ -187,10 +187,10 @@ impl DataArgs {
         columns: &Columns,
         console: &Console,
     ) -> Result<Data> {
-        let of_items =
-            [&self.grade, &self.id, &self.weight, &columns.split.split_by, &columns.split.time];
-        let mut named =
-            of_items.into_iter().flatten().chain(names(&self.ignore)).chain(&columns.categorical);
+        let SplitArgs { split_by, time } = &columns.split;
+        let single = [&self.grade, &self.id, &self.weight, &self.sampling_weight, split_by, time];
+        let lists = names(&self.ignore).chain(names(&self.numeric)).chain(&columns.categorical);
+        let mut named = single.into_iter().flatten().chain(lists);
         let fault = match named.next().or(columns.text.first()) {
             Some(name) => format!("the column {} needs a table of items", quoted(name)),
             None if self.inputs().next().is_none() => "there are no items".to_owned(),
@@ -204,6 +204,7 @@ impl DataArgs {
         let missing_codes = columns.missing_codes.clone();
         let mut builder = DatasetBuilder {
             scale,
+            continuous: self.is_continuous(),
             missing_codes,
             ..DatasetBuilder::new(Table::without_columns(0)?)
         };

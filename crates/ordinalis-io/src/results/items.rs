@@ -3,14 +3,12 @@
 use std::borrow::Cow;
 
 use ordinalis::{
-    Ask, Filled, Model, Predictions, Ranges, Rater, Result, Scale, Suggestions, Table,
+    Ask, Filled, Model, NORMAL_QUANTILE, Predictions, Ranges, Rater, Result, Scale, Suggestions,
+    Table,
 };
 
 use super::{numbers, texts};
 use crate::{Field, Values};
-
-/// The standard errors on each side of a 95% interval.
-const NORMAL_QUANTILE: f64 = 1.96;
 
 /// The `id` field: the items' ids or, without an id column, their row numbers counted from 1.
 pub fn id_field<'t>(

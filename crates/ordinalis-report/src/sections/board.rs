@@ -163,7 +163,7 @@ fn categories(board: &Leaderboard) -> Markup {
     });
     let lists: Vec<_> = groups.take(MOST_CATEGORIES).collect();
     let reading = "A board for each category. Under a penalty, a score leans on the overall one as far as the \
-                   category's own judgements are few.";
+                   category's own judgements are few. A red one won all, lost all or got erratic votes.";
     wide_card(&format!("By {}", excerpt(by)), reading, multiples(board, &lists))
 }
 

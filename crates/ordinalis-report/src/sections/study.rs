@@ -2,14 +2,11 @@
 
 use maud::{Markup, html};
 use ordinalis::diagnosis::{Diagnosis, Factor, Scatter};
-use ordinalis::{InferenceRow, InferenceTable};
+use ordinalis::{InferenceRow, InferenceTable, NORMAL_QUANTILE};
 
 use crate::figures::{count, excerpt, number, p_value, percent};
 use crate::page::wide_card;
 use crate::plot::{Axis, Panel, Strip, Strips, legend};
-
-/// The standard errors on each side of a 95% interval.
-const REACH: f64 = 1.96;
 
 fn factors(diagnosis: &Diagnosis) -> impl Iterator<Item = &Factor> {
     diagnosis.study.iter().flat_map(|study| &study.factors)
@@ -104,7 +101,7 @@ fn along(scatter: &Scatter, residuals: &Axis) -> Markup {
         (panel.specks(&scatter.points))
         (panel.line("rule", [[f64::MIN, 0.0], [f64::MAX, 0.0]]))
         @for &[at, mean, error] in &scatter.means {
-            (panel.dot([at, mean], [mean - REACH * error, mean + REACH * error], &number(mean)))
+            (panel.dot([at, mean], [mean - NORMAL_QUANTILE * error, mean + NORMAL_QUANTILE * error], &number(mean)))
         }
     };
     html! { figure { figcaption { (name) } (panel.draw(&name, "", marks)) } }

@@ -1,6 +1,7 @@
 //! How the votes and the raters meet the model.
 
 use maud::{Markup, html};
+use ordinalis::NORMAL_QUANTILE;
 use ordinalis::diagnosis::{Diagnosis, Grader, Voter};
 
 use crate::figures::{count, percent, signed};
@@ -70,10 +71,13 @@ pub(super) fn graders(diagnosis: &Diagnosis) -> Markup {
     if diagnosis.graders.len() < 2 {
         return html! {};
     }
-    let interval =
-        |one: &Grader| one.lean_error.map(|error| [-1.96, 1.96].map(|z| one.lean + z * error));
-    let sure_lean =
-        |one: &Grader| one.lean_error.map_or(f64::MIN, |error| one.lean.abs() - 1.96 * error);
+    let interval = |one: &Grader| {
+        one.lean_error
+            .map(|error| [-NORMAL_QUANTILE, NORMAL_QUANTILE].map(|z| one.lean + z * error))
+    };
+    let sure_lean = |one: &Grader| {
+        one.lean_error.map_or(f64::MIN, |error| one.lean.abs() - NORMAL_QUANTILE * error)
+    };
     let mut graders: Vec<&Grader> = diagnosis.graders.iter().collect();
     graders.sort_by(|a, b| sure_lean(b).total_cmp(&sure_lean(a)));
     graders.truncate(MOST_RATERS);

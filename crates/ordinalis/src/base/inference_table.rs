@@ -6,6 +6,9 @@ use serde::ser::{Serialize, SerializeMap, Serializer};
 
 use super::{decimal, printable, text_table};
 
+/// The standard errors on each side of a 95% interval.
+pub const NORMAL_QUANTILE: f64 = 1.96;
+
 /// A table of coefficients, marginal means or contrasts. It displays as text and serialises as JSON.
 #[derive(Clone, Debug)]
 #[non_exhaustive]

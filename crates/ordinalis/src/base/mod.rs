@@ -9,7 +9,7 @@ mod text;
 pub use error::{Error, ErrorKind, Result};
 pub(crate) use error::{damaged_model, ensure_intact, ensure_setting};
 pub(crate) use inference_table::chance;
-pub use inference_table::{InferenceRow, InferenceTable};
+pub use inference_table::{InferenceRow, InferenceTable, NORMAL_QUANTILE};
 pub(crate) use message::decimal;
 pub use message::{Caller, Notice, counted, listed, printable, quoted};
 pub use progress::{Progress, Stage};

@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use crate::base::{Notice, decimal, listed, text_table};
+use crate::base::{NORMAL_QUANTILE, Notice, decimal, listed, text_table};
 use crate::data::Dataset;
 use crate::evidence::Evidence;
 use crate::solve::RaterEstimates;
@@ -47,7 +47,6 @@ pub struct Judge {
 impl Control {
     /// Those of some evidence, given each one's estimate and variance.
     pub(crate) fn all(evidence: &Evidence, fitted: &[[f64; 2]]) -> Vec<Self> {
-        const NORMAL_QUANTILE: f64 = 1.96;
         let named = evidence.pairs().controls.names.iter().zip(&evidence.pairs().spreads);
         let control = |((name, &spread), &[estimate, variance]): ((&String, _), &[f64; 2])| {
             let std_error = Some(variance.sqrt()).filter(|error| error.is_finite());

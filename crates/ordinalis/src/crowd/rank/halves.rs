@@ -20,7 +20,7 @@ pub(super) fn split_half(
     data: &Dataset,
     (design, groups): (&Design, &[Group]),
     clusters: Option<&[u32]>,
-    (has_side_bias, seed): (bool, u64),
+    (has_position_bias, seed): (bool, u64),
     progress: &Progress,
 ) -> Result<Option<f64>> {
     let splits = 100_usize.div_ceil(design.entries.len()).min(5);
@@ -30,7 +30,7 @@ pub(super) fn split_half(
             return Ok(None);
         }
         let mut evidence = Evidence::of(&half);
-        evidence.settle_sides(Some(has_side_bias));
+        evidence.settle_sides(Some(has_position_bias));
         let scores =
             design.with_fit(&evidence, (Penalty::Auto, seed), &progress.nested(), |posterior| {
                 Ok(design.scores(posterior))

@@ -70,7 +70,7 @@ pub fn rank(
     }
     let position_bias = settings.position_bias.or((settings.penalty == PLAIN).then_some(false));
     notices.extend(evidence.settle_sides(position_bias));
-    let has_side_bias = evidence.pairs().shuffled;
+    let has_position_bias = evidence.pairs().shuffled;
 
     let clusters = cluster.as_ref().map(|key| &key.codes[0][..]);
     let overall = Board {
@@ -87,12 +87,12 @@ pub fn rank(
     };
     let mut board = overall.with_ranked(|ranked| summarised(&overall, ranked))?;
     if board.reliability < BEYOND_DOUBT {
-        let options = (has_side_bias, settings.seed);
+        let options = (has_position_bias, settings.seed);
         board.split_half =
             halves::split_half(data, (&design, &groups), clusters, options, progress)?;
     }
     if let Some(((evidence, design, data), by)) = cells.as_mut().zip(by.as_ref()) {
-        evidence.settle_sides(Some(has_side_bias));
+        evidence.settle_sides(Some(has_position_bias));
         let groups = groups_within_categories(evidence, design, &groups, &settings);
         let within =
             Board { data, evidence, design, groups: &groups, categories: &by.names, ..overall };
