@@ -87,6 +87,26 @@ def test_the_linear_fit_is_the_local_one(client, settings):
         np.testing.assert_allclose(remote.covariance_, local.covariance_, rtol=1e-4)
 
 
+@pytest.mark.parametrize(("rows", "link"), [(2000, "logit"), (400_000, "logit"), (160_000, "probit")])
+def test_a_linear_fit_reads_its_files_at_most_four_times(client, tmp_path, rows, link):
+    X, y = generated(rows)
+    frame = pd.DataFrame(X).add_prefix("x").assign(y=y).sort_values("y", ignore_index=True)
+    for place in range(4):
+        frame.iloc[place * rows // 4 :][: rows // 4].to_pickle(tmp_path / f"{place}.pickle")
+
+    def read(path):
+        with path.with_suffix(".reads").open("a") as reads:
+            reads.write(".")
+        return pd.read_pickle(path)
+
+    parts = dd.from_delayed([delayed(read)(tmp_path / f"{place}.pickle") for place in range(4)], meta=frame[:0])
+    remote = ordinalis.dask.fit(OrdinalLinear(link), parts.drop(columns="y"), parts["y"])
+    assert max(len(path.read_text()) for path in tmp_path.glob("*.reads")) <= 4
+    local = OrdinalLinear(link, tests=False).fit(frame.drop(columns="y"), frame["y"])
+    np.testing.assert_allclose(remote.coef_, local.coef_, atol=1e-6)
+    np.testing.assert_allclose(np.diag(remote.covariance_), np.diag(local.covariance_), rtol=2e-3)
+
+
 @pytest.mark.filterwarnings("ignore:the votes measure something other")
 @pytest.mark.parametrize("settings", [{}, {"penalty": 3.0, "sharpness": 1.0}], ids=str)
 @pytest.mark.parametrize("named", [False, True])
@@ -239,7 +259,7 @@ def test_arrays_must_come_from_one_shuffle(client, method):
 
 @pytest.mark.parametrize(
     ("estimator", "method", "when"),
-    [(OrdinalLinear(), "ask", 6), (OrdinalBoost(n_estimators=12), "ask_kept", 23)],
+    [(OrdinalLinear(), "ask", 2), (OrdinalBoost(n_estimators=12), "ask_kept", 23)],
     ids=["linear", "boost"],
 )
 @pytest.mark.parametrize("with_votes", [False, True])

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy.special import expit
+from sklearn.linear_model import LogisticRegression
 
 from ordinalis import OrdinalAuto, OrdinalBoost, OrdinalLinear, OrdinalNeighbors, OrdinalNet, Pairs, Ratings, fill
 
@@ -151,6 +152,49 @@ def test_the_variances_settle_with_two_votes_an_item(penalty):
             warnings.simplefilter("always")
             model.fit(X, first(y, 15), pairs=votes(rng, X @ GRADED, 250))
         assert not any("did not converge" in str(one.message) for one in caught)
+
+
+def swiss_votes(rng, scores, rounds, raters):
+    """Each round pairs the items that have won equally often, and a few raters judge it."""
+    wins, tables = np.zeros(len(scores)), []
+    for turn in range(rounds):
+        left, right = np.argsort(wins + rng.random(len(scores))).reshape(-1, 2).T
+        won = rng.random(len(left)) < expit(scores[left] - scores[right])
+        wins[np.where(won, left, right)] += 1
+        rater = (turn + rng.integers(2, size=len(left))) % raters
+        tables.append(pd.DataFrame(dict(left=left, right=right, winner=np.where(won, "left", "right"), rater=rater)))
+    return pd.concat(tables)
+
+
+@pytest.mark.filterwarnings("error:the fit did not converge")
+@pytest.mark.parametrize(("rounds", "raters"), [(3, 3), (6, 5), (10, 10)])
+def test_raters_settle_on_adaptively_chosen_pairs(rounds, raters):
+    rng = np.random.default_rng(0)
+    scores = 3 * rng.normal(size=400)
+    filled = fill(np.full(400, np.nan), pairs=Pairs.from_frame(swiss_votes(rng, scores, rounds, raters)))
+    assert np.corrcoef(filled.scores, scores)[0, 1] > 0.7
+    assert pd.DataFrame(filled.raters).reliability.between(0.4, 1.7).all()
+
+
+@pytest.mark.filterwarnings("error:the fit did not converge")
+@pytest.mark.parametrize("name", ["votes.csv", "votes-second-panel.csv"])
+def test_real_raters_of_adaptively_chosen_pairs_change_the_scores_little(real_data, name):
+    table = pd.read_csv(real_data / "pairs" / "maths-scripts" / name)
+    named, alike = (fill(None, pairs=Pairs.from_frame(one)) for one in (table, table.drop(columns="rater")))
+    assert np.corrcoef(named.scores, alike.scores)[0, 1] > 0.98
+    assert named.scores.std() == pytest.approx(alike.scores.std(), rel=0.2)
+
+
+def test_many_votes_give_the_logistic_regression_on_the_differences():
+    """They are enough for a start from a sample, and a feature has enough categories to be indexed."""
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame({"x": rng.normal(size=2000), "kind": [f"k{at:02}" for at in rng.integers(20, size=2000)]})
+    dense = pd.get_dummies(frame, drop_first=True).to_numpy(float)
+    left, right, won = single_votes(rng, dense @ rng.normal(size=20), 40_000)
+    model = OrdinalLinear(lapse=0, position_bias=False, errors="model", tests=False)
+    model.fit(frame, None, pairs=Pairs(left, right, won, 1 - won))
+    peer = LogisticRegression(C=np.inf, fit_intercept=False, solver="newton-cholesky", tol=1e-10)
+    np.testing.assert_allclose(model.coef_, peer.fit(dense[left] - dense[right], won).coef_[0], atol=1e-6)
 
 
 def fitted_bias(X, y, pairs, **settings):

@@ -66,10 +66,10 @@ impl Cluster for Workers {
     }
 }
 
-/// Refuses settings that no cluster can fit, before any data is read.
+/// Refuses settings that no cluster can fit, before any data is read, or gives the fit's first request.
 #[pyfunction]
-pub(crate) fn cluster_check(settings: &str) -> PyResult<()> {
-    Settings::from_json(settings).and_then(|settings| settings.check_for_cluster()).or_raise()
+pub(crate) fn cluster_first_request(settings: &str) -> PyResult<Vec<u8>> {
+    Settings::from_json(settings).and_then(|settings| cluster::first_request(&settings)).or_raise()
 }
 
 /// Drives a fit from the calling thread, so that Ctrl-C ends its wait for the workers.

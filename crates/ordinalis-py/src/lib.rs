@@ -31,7 +31,7 @@ mod _core {
     use crate::answers::{estimate, plan, rank, win_chances};
     #[pymodule_export]
     use crate::cluster::{
-        Shard, cluster_answer, cluster_check, cluster_fit, cluster_merge, read_votes,
+        Shard, cluster_answer, cluster_first_request, cluster_fit, cluster_merge, read_votes,
     };
     #[pymodule_export]
     use crate::compare::{compare, compare_gather, compare_job, compare_splits};

@@ -4,11 +4,16 @@
 use crate::base::Result;
 pub use crate::learn::Shard;
 use crate::learn::{Ranking, Spreads};
-use crate::remote::{
-    Census, FeatureMoments, Question, Request, Survey, decode, encode, merged, unreadable,
-};
+use crate::model::Settings;
+use crate::remote::{Census, Question, Request, Survey, decode, encode, merged, unreadable};
 pub use crate::remote::{Cluster, Partition};
 use crate::solve::LossAt;
+
+/// The first request of a fit under these settings, unless a cluster cannot make that fit. It needs only
+/// the features, so it may be answered while the grades' scale is found.
+pub fn first_request(settings: &Settings) -> Result<Vec<u8>> {
+    settings.check_for_cluster().map(|()| Survey::request(&settings.categorical))
+}
 
 macro_rules! questions {
     ($($question:ident),*) => {
@@ -33,4 +38,4 @@ macro_rules! questions {
     };
 }
 
-questions!(Survey, Census, FeatureMoments, LossAt, Ranking, Spreads);
+questions!(Survey, Census, LossAt, Ranking, Spreads);

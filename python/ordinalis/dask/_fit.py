@@ -21,7 +21,7 @@ from .._warnings import warn, warn_of
 from ._blocks import Lazy, blocks, blocks_beside, concatenated, in_partition
 from ._partitions import read_partition
 from ._votes import joined, numbered_votes
-from ._workers import Workers
+from ._workers import Workers, replies
 
 Estimator = TypeVar("Estimator", OrdinalLinear, OrdinalBoost)
 
@@ -65,18 +65,22 @@ def fit(
         )
     features = blocks(X, "X")
     settings = estimator._settings(_column_names(X))
-    _core.cluster_check(settings)
+    first_request = _core.cluster_first_request(settings)
     grades, weights = blocks_beside(X, y, "y"), blocks_beside(X, sample_weight, "sample_weight")
     drops_unknown = _drops_unknown(pairs, ids, unknown)
     client = client or _current_client()
 
-    sizes: list[int]
-    labels: Grades | None
     if y is None:
-        labels = read_evidence_grades(None, None, other_evidence=pairs is not None)
-        sizes = client.compute([delayed(len)(block) for block in features], sync=True)
+        read_evidence_grades(None, None, other_evidence=pairs is not None)
+        summaries = [delayed(_ungraded)(block) for block in features]
     else:
-        sizes, labels = _survey(client, grades, estimator.grades, pairs is not None)
+        declared = delayed(estimator.grades, traverse=False)
+        summaries = [delayed(_distinct)(block, declared, pairs is not None, at) for at, block in enumerate(grades)]
+    bare = [delayed(read_partition)(block, None, None, None, place, 0) for place, block in enumerate(features)]
+    # In one graph, so that the files are read once for the grades and the features.
+    found = client.compute([*summaries, *replies(bare, first_request)], sync=True)
+    answered = {first_request: found[len(summaries) :]}
+    sizes, labels = _sizes_and_grades(found[: len(summaries)], estimator.grades)
     scale = None if labels is None else Scale(*_core.grade_scale(labels))
     firsts = np.cumsum([0, *sizes])
     if firsts[-1] >= 2**32:
@@ -90,7 +94,9 @@ def fit(
         votes = numbered_votes(_pair_blocks(pairs), names, firsts, drops_unknown)
         partitions = client.persist(joined(rows, votes, scale, firsts))
 
-    model = _core.cluster_fit(Workers(client, partitions), scale, settings, _series_name(y), _series_name(ids))
+    model = _core.cluster_fit(
+        Workers(client, partitions, answered), scale, settings, _series_name(y), _series_name(ids)
+    )
     estimator._adopt(model, None)
     if labels is not None and scale is not None and model.scale() is not None:
         estimator._set_grades(labels.own_labels(scale), declared=labels.declared is not None)
@@ -133,13 +139,14 @@ def _pair_blocks(pairs: Any) -> list[Lazy]:
     return found
 
 
-def _survey(client: Any, column: list[Lazy], grades: Labels | None, has_votes: bool) -> tuple[list[int], Grades | None]:
+def _sizes_and_grades(summaries: list[tuple[int, Any]], grades: Labels | None) -> tuple[list[int], Grades | None]:
     """Each partition's size, and every different grade once, if there are any."""
-    scale = delayed(grades, traverse=False)
-    tasks = [delayed(_distinct)(block, scale, has_votes, place) for place, block in enumerate(column)]
-    sizes, distinct = zip(*client.compute(tasks, sync=True), strict=True)
-    found = [labels for labels in distinct if labels is not None]
-    return list(sizes), read_grades(concatenated(found), grades) if found else None
+    found = [labels for _, labels in summaries if labels is not None]
+    return [size for size, _ in summaries], read_grades(concatenated(found), grades) if found else None
+
+
+def _ungraded(X: Any) -> tuple[int, None]:
+    return len(X), None
 
 
 def _distinct(y: Any, grades: Labels | None, has_votes: bool, place: int) -> tuple[int, Any]:

@@ -14,16 +14,14 @@ from ._partitions import Partition
 class Workers:
     """What the core calls a cluster."""
 
-    def __init__(self, client: Any, partitions: list[Lazy]) -> None:
+    def __init__(self, client: Any, partitions: list[Lazy], answered: dict[bytes, list[bytes]]) -> None:
         self._client = client
         self._partitions = partitions
+        self._answered = answered
         self._shards: list[Lazy] = []
 
     def ask(self, request: bytes) -> list[bytes]:
-        shared = delayed(request, traverse=False)
-        replies = [delayed(_answer)(partition, shared) for partition in self._partitions]
-        merged = reduced(replies, lambda some: delayed(_core.cluster_merge)(shared, some))
-        return list(self._client.compute(merged, sync=True))
+        return self._answered.get(request) or list(self._client.compute(replies(self._partitions, request), sync=True))
 
     def keep(self, request: bytes) -> None:
         """Each worker gets one run of shards, so that a round trip is one task a worker, not one a partition."""
@@ -40,9 +38,16 @@ class Workers:
         ]
 
     def ask_kept(self, request: bytes) -> list[bytes]:
-        replies = self._client.map(_answer_kept, self._shards, [request] * len(self._shards), pure=False)
-        merged = reduced(replies, lambda some: self._client.submit(_core.Shard.merge, some, pure=False))
+        answers = self._client.map(_answer_kept, self._shards, [request] * len(self._shards), pure=False)
+        merged = reduced(answers, lambda some: self._client.submit(_core.Shard.merge, some, pure=False))
         return list(self._client.gather(merged))
+
+
+def replies(partitions: list[Lazy], request: bytes) -> list[Lazy]:
+    """A few that stand for those of all partitions."""
+    shared = delayed(request, traverse=False)
+    answers = [delayed(_answer)(partition, shared) for partition in partitions]
+    return reduced(answers, lambda some: delayed(_core.cluster_merge)(shared, some))
 
 
 def worker_threads() -> int:

@@ -54,6 +54,14 @@ impl Incidence {
         Self { starts, edges }
     }
 
+    /// For each of an item's edges, the one that comes a little later among all items'.
+    #[inline]
+    pub(crate) fn ahead(&self, item: usize) -> impl Iterator<Item = Edge> {
+        const DISTANCE: usize = 16;
+        let first = self.starts.get(item).map_or(0, |&start| start as usize + DISTANCE);
+        (first..).map(|at| self.edges[at.min(self.edges.len() - 1)])
+    }
+
     #[inline]
     pub(crate) fn of(&self, item: usize) -> &[Edge] {
         match self.starts.get(item..item + 2) {

@@ -146,7 +146,7 @@ impl SparseRows {
     }
 
     /// Each row's sum of `term(column, value)`.
-    fn products<T>(&self, zero: T, term: impl Fn(usize, f32) -> T + Sync) -> Vec<T>
+    pub(crate) fn products<T>(&self, zero: T, term: impl Fn(usize, f32) -> T + Sync) -> Vec<T>
     where
         T: Copy + Send + Sync + std::ops::Add<Output = T>,
     {
@@ -155,7 +155,6 @@ impl SparseRows {
 
         let mut totals = vec![zero; self.rows()];
         let chunk = (ENTRIES * self.rows() / self.stored().max(1)).max(1);
-        let term = |&(column, value): &(u32, f32)| term(column as usize, value);
         totals.par_chunks_mut(chunk).enumerate().for_each(|(index, totals)| {
             vectorized(
                 #[inline(always)]
@@ -165,10 +164,15 @@ impl SparseRows {
                         let (fours, rest) = self.row(row).as_chunks::<4>();
                         let mut sums = [zero; 4];
                         for four in fours {
-                            sums = std::array::from_fn(|at| sums[at] + term(&four[at]));
+                            for at in 0..4 {
+                                sums[at] = sums[at] + term(four[at].0 as usize, four[at].1);
+                            }
                         }
-                        let rest = rest.iter().fold(zero, |sum, entry| sum + term(entry));
-                        *total = (sums[0] + sums[1]) + (sums[2] + sums[3]) + rest;
+                        let mut last = zero;
+                        for &(column, value) in rest {
+                            last = last + term(column as usize, value);
+                        }
+                        *total = (sums[0] + sums[1]) + (sums[2] + sums[3]) + last;
                     }
                 },
             );

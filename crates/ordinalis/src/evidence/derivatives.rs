@@ -9,6 +9,7 @@ use super::Likelihood;
 use super::kind::{Cavities, Order, Pattern, Predictors};
 use super::likelihood::KINDS;
 use crate::num::newton::Curve;
+use crate::num::prefetch;
 
 /// The derivatives at the last point given to [`update`](Self::update), which reuses their memory.
 pub(crate) struct Derivatives<'a> {
@@ -88,8 +89,27 @@ impl Terms<'_> {
         }
     }
 
+    /// How many parameters a term has.
+    pub(crate) fn width(&self) -> usize {
+        self.pattern.width
+    }
+
+    #[inline(always)]
     fn stride(&self) -> usize {
         2 + self.pattern.width
+    }
+
+    /// Where a term's parameters are listed.
+    #[inline(always)]
+    fn listed(&self, term: usize) -> &[u32] {
+        let Pattern { width, parameters, .. } = &self.pattern;
+        &parameters[if parameters.len() > *width { term * width } else { 0 }..]
+    }
+
+    /// A term, seen from the item whose score its predictor adds.
+    pub(crate) fn incident(&self, term: usize) -> Incident {
+        let (item, other) = self.items(term);
+        Incident { term, item, sign: 1.0, other: other.map(|other| other as u32) }
     }
 
     /// The item whose score a term's predictor adds, and the one whose score it subtracts.
@@ -112,9 +132,8 @@ impl Terms<'_> {
     /// A term's parameters, each with the derivative that [`Order`] asked for.
     #[inline(always)]
     pub(crate) fn by_parameter(&self, term: usize) -> impl Iterator<Item = (usize, f64)> + Clone {
-        let Pattern { width, parameters, .. } = &self.pattern;
-        let values = &self.values[term * self.stride() + 2..][..*width];
-        parameters[term * width..].iter().zip(values).map(|(&at, &value)| (at as usize, value))
+        let values = &self.values[term * self.stride() + 2..][..self.width()];
+        self.listed(term).iter().zip(values).map(|(&at, &value)| (at as usize, value))
     }
 
     /// Visits every term of some items, one item after another.
@@ -137,7 +156,11 @@ impl Terms<'_> {
             }
             Predictors::Gaps(pairs) => {
                 for item in items.take_while(|_| pairs.len() > 0) {
-                    for edge in pairs.incidence.of(item) {
+                    for (edge, later) in
+                        pairs.incidence.of(item).iter().zip(pairs.incidence.ahead(item))
+                    {
+                        // An item's terms lie anywhere in memory.
+                        prefetch(&self.values[later.pair() * self.stride()]);
                         let sign = if edge.is_from_left() { 1.0 } else { -1.0 };
                         visit(Incident { term: edge.pair(), item, sign, other: Some(edge.other) });
                     }

@@ -65,7 +65,7 @@ pub(crate) enum Order {
 pub(super) struct Pattern<'a> {
     pub(super) predictors: Predictors<'a>,
     /// How many parameters a term has, and their places, term after term. One that a term lacks has
-    /// any place, and entries of zero.
+    /// any place, and entries of zero. Where all terms have the same, they may be listed once.
     pub(super) width: usize,
     pub(super) parameters: Vec<u32>,
 }

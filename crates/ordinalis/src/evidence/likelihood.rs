@@ -132,6 +132,11 @@ impl<'a> Likelihood<'a> {
         [&mut self.grades, &mut self.votes]
     }
 
+    /// The items that were compared, in rising order.
+    pub(crate) fn compared(&self) -> Vec<u32> {
+        self.evidence.pairs.compared(self.evidence.items)
+    }
+
     /// The grades, on the scale of those that have thresholds.
     pub(crate) fn observed(&self) -> &[Observed] {
         &self.grades.observed

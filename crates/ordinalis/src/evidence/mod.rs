@@ -17,7 +17,7 @@ use serde::{Deserialize, Serialize};
 
 pub(crate) use binned::{Aggregate, BinnedEvidence};
 pub(crate) use comparisons::{Pairs, Sides, VoteModel, VoteSettings};
-pub(crate) use derivatives::{Derivatives, Terms};
+pub(crate) use derivatives::{Derivatives, Incident, Terms};
 pub(crate) use grades::{Cumulative, Grading, Observed, Row, is_centred, weigh_grades};
 pub use grades::{Family, Link, Spacing};
 pub(crate) use kind::Order;
@@ -299,6 +299,15 @@ impl Evidence {
         let judged: Vec<u32> = self.judges.iter().flat_map(Self::known_items).collect();
         for &item in self.pairs.left.iter().chain(&self.pairs.right).chain(&judged) {
             weights[item as usize] = weights[item as usize].max(1.0);
+        }
+        weights
+    }
+
+    /// The same, but all items alike if nothing is known of any.
+    pub(crate) fn scaling_weights(&self) -> Vec<f64> {
+        let mut weights = self.item_weights();
+        if weights.iter().all(|&weight| weight == 0.0) {
+            weights.fill(1.0);
         }
         weights
     }

@@ -13,8 +13,8 @@ use crate::num::{Matrix, dot, prefetch_all, vectorized};
 /// Some features seen through an encoding.
 #[derive(Clone)]
 pub(crate) struct Design<'a> {
-    encoding: &'a Encoding,
-    features: &'a Features<'a>,
+    pub(crate) encoding: &'a Encoding,
+    pub(crate) features: &'a Features<'a>,
     /// Where each term is just its column of a row-major matrix, rows are read as vectors.
     matrix: Option<&'a [f64]>,
     /// The terms', eight at a time, and zero after the last.
@@ -106,6 +106,14 @@ impl<'a> Design<'a> {
                 }
                 (feature, _) => cells.for_each(|(out, row)| *out = term.value(feature, row)),
             }
+        }
+    }
+
+    /// Adds `factor` times one row.
+    #[inline(always)]
+    pub(crate) fn add_row(&self, row: usize, factor: f64, total: &mut [f64]) {
+        for (total, term) in total.iter_mut().zip(&self.encoding.terms) {
+            *total += factor * term.value(&self.features.columns[term.feature], row);
         }
     }
 

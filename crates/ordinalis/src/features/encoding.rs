@@ -158,7 +158,7 @@ impl Encoding {
     }
 
     /// The terms in runs: the levels of one feature together, and every other term by itself.
-    pub(super) fn runs(&self) -> Vec<Range<usize>> {
+    pub(crate) fn runs(&self) -> Vec<Range<usize>> {
         let together = |a: &Term, b: &Term| {
             matches!((a.part, b.part), (Part::Level(low), Part::Level(high)) if low < high)
                 && a.feature == b.feature

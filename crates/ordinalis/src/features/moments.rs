@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Feature, Features};
 use crate::data::MISSING;
-use crate::num::{Merge, reduce_chunks};
+use crate::num::{Merge, reduce_chunks, vectorized};
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub(crate) struct Moments {
@@ -38,10 +38,8 @@ impl Moments {
             let weighted = rows.clone().zip(&weights[rows]);
             // The cells are read in the order in which they lie in memory.
             if let Some(matrix) = features.matrix {
-                for (row, &weight) in weighted {
-                    let cells = all_moments.iter_mut().zip(&matrix[row * empty.len()..]);
-                    cells.for_each(|(moments, &value)| moments.add(value, weight));
-                }
+                let cells = weighted.map(|(row, &weight)| (&matrix[row * empty.len()..], weight));
+                Self::add_rows(&mut all_moments, cells);
                 return all_moments;
             }
             for (moments, feature) in all_moments.iter_mut().zip(&features.columns) {
@@ -70,13 +68,31 @@ impl Moments {
 
     #[inline]
     fn add(&mut self, value: f64, weight: f64) {
-        let distance = value - self.origin;
-        if distance.is_nan() {
-            self.missing += weight;
-        } else {
-            self.present += weight;
-            self.first += weight * distance;
-            self.second += weight * distance * distance;
+        let Self { present, missing, first, second, .. } = self;
+        add_cell([present, missing, first, second], value - self.origin, weight);
+    }
+
+    /// Gives empty moments the weighted rows of a matrix, which vector instructions add a row at a time.
+    fn add_rows<'m>(all: &mut [Self], rows: impl Iterator<Item = (&'m [f64], f64)>) {
+        let (width, origins) = (all.len(), Vec::from_iter(all.iter().map(|one| one.origin)));
+        let mut sums = [(); 4].map(|()| vec![0.0; width]);
+        vectorized(
+            #[inline(always)]
+            || {
+                let [present, missing, first, second] =
+                    sums.each_mut().map(|all| &mut all[..width]);
+                for (cells, weight) in rows {
+                    let (cells, origins) = (&cells[..width], &origins[..width]);
+                    for at in 0..width {
+                        let own =
+                            [&mut present[at], &mut missing[at], &mut first[at], &mut second[at]];
+                        add_cell(own, cells[at] - origins[at], weight);
+                    }
+                }
+            },
+        );
+        for (at, one) in all.iter_mut().enumerate() {
+            [one.present, one.missing, one.first, one.second] = sums.each_ref().map(|all| all[at]);
         }
     }
 
@@ -88,6 +104,16 @@ impl Moments {
         }
         self.present = self.levels.iter().sum();
     }
+}
+
+/// `distance` is from the origin, and NaN if the cell is missing.
+#[inline(always)]
+fn add_cell([present, missing, first, second]: [&mut f64; 4], distance: f64, weight: f64) {
+    let (counted, distance) = if distance.is_nan() { (0.0, 0.0) } else { (weight, distance) };
+    *present += counted;
+    *missing += weight - counted;
+    *first += counted * distance;
+    *second += counted * distance * distance;
 }
 
 impl Merge for Moments {

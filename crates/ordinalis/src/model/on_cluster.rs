@@ -9,8 +9,7 @@ use crate::solve::Penalty;
 
 impl Settings {
     /// Refuses what a cluster cannot fit.
-    #[doc(hidden)]
-    pub fn check_for_cluster(&self) -> Result<()> {
+    pub(crate) fn check_for_cluster(&self) -> Result<()> {
         self.learner.check()?;
         self.learner.check_for_cluster()?;
         match self {
@@ -35,7 +34,12 @@ impl Model {
     ) -> Result<Self> {
         settings.check_for_cluster()?;
         let grades = scale.as_ref().map_or(0, Scale::len);
-        let mut remote = Remote::new(cluster, &settings.categorical, grades, progress)?;
+        let mut remote = Remote::new(
+            cluster,
+            &settings.categorical,
+            (grades, settings.linear().is_some()),
+            progress,
+        )?;
         let aggregate = &remote.aggregate;
         let scale = scale.filter(|_| aggregate.has_grades());
         let spans = aggregate.observed().iter().map(|one| one.span);

@@ -50,8 +50,12 @@ macro_rules! lane_by_lane {
             type Output = Self;
 
             #[inline(always)]
-            fn $method(self, other: Self) -> Self {
-                Self(std::array::from_fn(|lane| self.0[lane].$method(other.0[lane])))
+            fn $method(mut self, other: Self) -> Self {
+                // `array::from_fn` is not always inlined, and then misses the vector instructions.
+                for lane in 0..N {
+                    self.0[lane] = self.0[lane].$method(other.0[lane]);
+                }
+                self
             }
         }
     )*};

@@ -178,15 +178,13 @@ impl<T: Element> Multiply<'_, T> {
     /// Computes `VECTORS` vectors, from the `first`, of each of four rows. Returns `VECTORS`.
     #[inline(always)]
     fn tile<S: Simd, const VECTORS: usize>(&mut self, simd: S, row: usize, first: usize) -> usize {
-        // The last tile works on rows that it does not store, which is simpler than a kernel for the remainder.
+        // The last tile repeats its last row, which is simpler than a kernel for the remainder.
         let rows: [usize; TILE_ROWS] =
             std::array::from_fn(|index| (row + index).min(self.result.rows - 1));
         let mut sums = [[T::splat(simd, T::default()); VECTORS]; TILE_ROWS];
         if self.product == Product::AddTransposedLower {
-            for (sums, &row) in sums.iter_mut().zip(&rows) {
-                sums.copy_from_slice(
-                    &bytemuck::cast_slice(self.result.row(row))[first..first + VECTORS],
-                );
+            for index in 0..TILE_ROWS {
+                sums[index] = *self.vectors::<S, VECTORS>(rows[index], first);
             }
         }
         let b: &[T::Vector<S>] = bytemuck::cast_slice(self.b.values());
@@ -203,11 +201,22 @@ impl<T: Element> Multiply<'_, T> {
                 add_outer_product(simd, &mut sums, a.as_chunks().0[row / TILE_ROWS], b);
             }
         }
-        for (sums, row) in sums.iter().zip(row..self.result.rows) {
-            bytemuck::cast_slice_mut(self.result.row_mut(row))[first..first + VECTORS]
-                .copy_from_slice(sums);
+        // Only a loop of fixed length lets the sums stay in registers. A repeated row's true sums come last.
+        for index in (0..TILE_ROWS).rev() {
+            *self.vectors::<S, VECTORS>(rows[index], first) = sums[index];
         }
         VECTORS
+    }
+
+    /// Some vectors of one row of the result.
+    #[inline(always)]
+    fn vectors<S: Simd, const VECTORS: usize>(
+        &mut self,
+        row: usize,
+        first: usize,
+    ) -> &mut [T::Vector<S>; VECTORS] {
+        let all = bytemuck::cast_slice_mut(self.result.row_mut(row));
+        all[first..].first_chunk_mut().expect("the tile is inside the row")
     }
 }
 

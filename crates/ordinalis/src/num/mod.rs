@@ -13,6 +13,7 @@ pub(crate) mod lbfgs;
 mod matrix;
 mod merge;
 pub(crate) mod newton;
+mod panels;
 mod sample;
 mod simd;
 mod small_sample;
@@ -33,6 +34,7 @@ pub(crate) use isotonic::{Pool, rising_pools};
 pub(crate) use lanes::Lanes;
 pub(crate) use matrix::{Matrix, Product};
 pub(crate) use merge::{Merge, merge_fields};
+pub(crate) use panels::Panels;
 pub(crate) use sample::{scrambled, spread_evenly};
 pub(crate) use simd::{add_scaled, dot, prefetch, prefetch_all, squared_distance, sum, vectorized};
 pub(crate) use small_sample::{

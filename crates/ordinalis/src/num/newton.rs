@@ -52,6 +52,9 @@ impl Stop {
     /// For a sum over many rows, where a further pass costs much and would move no estimate by a
     /// thousandth of its standard error. The Hessian is good to about five digits.
     pub(crate) const CLOSE: Self = Self { gain: 1e-10, ..Self::EXACT };
+    /// Where each pass reads files. The last step still leaves the estimates good to about seven digits,
+    /// and the Hessian before it to three or four.
+    pub(crate) const NEAR: Self = Self { gain: 1e-7, ..Self::EXACT };
     /// For a starting point or a model that only predicts.
     pub(crate) const ROUGH: Self = Self { gain: 1e-6, steps: 50 };
 }

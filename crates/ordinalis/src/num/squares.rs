@@ -36,6 +36,7 @@ impl Squares {
     }
 
     /// Adds `weight v v'`, where `write` makes `v` out of zeros.
+    #[inline(always)]
     pub(crate) fn add(&mut self, weight: f64, write: impl FnOnce(&mut [f64])) {
         write(&mut self.vectors.row_mut(self.waiting)[..self.sum.rows()]);
         add_scaled(self.weighted.row_mut(self.waiting), weight, self.vectors.row(self.waiting));

@@ -42,13 +42,21 @@ impl Symmetric {
 
     /// Zeros with every entry stored.
     pub(crate) fn dense(size: usize) -> Self {
-        Self::zeros(vec![0; size])
+        let mut matrix = Self::default();
+        matrix.push_zero_rows(size);
+        matrix
     }
 
     /// Adds a row and column, given the entries that end on the diagonal.
     pub(crate) fn push_row(&mut self, entries: impl IntoIterator<Item = f64>) {
         self.values.extend(entries);
         self.diagonals.push(self.values.len() - 1);
+    }
+
+    /// Adds rows and columns of zeros, with every entry stored.
+    pub(crate) fn push_zero_rows(&mut self, count: usize) {
+        self.values.reserve_exact(count * self.size() + count * (count + 1) / 2);
+        (0..count).for_each(|_| self.push_row(std::iter::repeat_n(0.0, self.size() + 1)));
     }
 
     pub(crate) fn size(&self) -> usize {
@@ -139,37 +147,49 @@ impl Symmetric {
     /// Factors the matrix. A row whose pivot is not above `floor(row)` depends on the earlier rows,
     /// or makes the matrix indefinite: it is left out, and listed in [`Cholesky::singular`].
     pub(crate) fn cholesky(&self, floor: impl Fn(usize) -> f64) -> Cholesky {
-        let mut factor = self.clone();
-        let mut singular = Vec::new();
+        /// So many rows are factored together, so that each earlier one is read from memory once for all.
+        const ROWS: usize = 16;
+
+        let (mut factor, mut singular) = (self.clone(), Vec::new());
+        let first = |row: usize| row + 1 - self.row(row).len();
         vectorized(
             #[inline(always)]
             || {
-                for row in 0..self.size() {
-                    let (done, rest) = factor.values.split_at_mut(self.row_start(row));
-                    let (pivot, entries) =
-                        rest[..self.row(row).len()].split_last_mut().expect("no row is empty");
-                    let first = row - entries.len();
-                    for (index, column) in (first..row).enumerate() {
-                        let earlier = &done[self.row_start(column)..self.diagonals[column]];
-                        let shared = index.min(earlier.len());
-                        let known = dot(
-                            &entries[index - shared..index],
-                            &earlier[earlier.len() - shared..],
-                        );
-                        entries[index] = (entries[index] - known) / done[self.diagonals[column]];
-                    }
-                    let remaining = *pivot - dot(entries, entries);
-                    if remaining > floor(row) {
-                        *pivot = remaining.sqrt();
-                    } else {
-                        // Dividing by infinity gives this unknown, and its effect on the others, zero.
-                        *pivot = f64::INFINITY;
-                        singular.push(row);
+                for start in (0..self.size()).step_by(ROWS) {
+                    let end = self.size().min(start + ROWS);
+                    for column in (start..end).map(first).min().unwrap_or(0)..end {
+                        if column >= start && !factor.find_pivot(column, floor(column)) {
+                            singular.push(column);
+                        }
+                        for row in (column + 1).max(start)..end {
+                            factor.eliminate(row, column);
+                        }
                     }
                 }
             },
         );
         Cholesky { factor, singular }
+    }
+
+    /// Turns an entry into the factor's, given those of the earlier columns and that column's pivot.
+    #[inline(always)]
+    fn eliminate(&mut self, row: usize, column: usize) {
+        let (start, earlier) =
+            (self.row_start(row), self.row_start(column)..self.diagonals[column]);
+        let Some(index) = (self.diagonals[row] - start).checked_sub(row - column) else { return };
+        let ((done, entries), shared) = (self.values.split_at_mut(start), index.min(earlier.len()));
+        let known = dot(&entries[index - shared..index], &done[earlier.end - shared..earlier.end]);
+        entries[index] = (entries[index] - known) / done[earlier.end];
+    }
+
+    /// The same for the last entry of a row. It says whether the pivot was above the floor.
+    #[inline(always)]
+    fn find_pivot(&mut self, row: usize, floor: f64) -> bool {
+        let (pivot, entries) = self.row_mut(row).split_last_mut().expect("no row is empty");
+        let remaining = *pivot - dot(entries, entries);
+        // Dividing by infinity gives this unknown, and its effect on the others, zero.
+        *pivot = if remaining > floor { remaining.sqrt() } else { f64::INFINITY };
+        remaining > floor
     }
 
     #[inline(always)]

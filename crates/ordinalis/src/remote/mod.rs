@@ -6,20 +6,22 @@
 pub(crate) mod as_bytes;
 mod census;
 mod partition;
+mod sample;
 mod survey;
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-pub(crate) use census::{Census, FeatureMoments};
+pub(crate) use census::Census;
 pub use partition::Partition;
 pub(crate) use partition::PartitionRows;
 use partition::Reading;
+use sample::SampledRows;
 pub(crate) use survey::Survey;
 
 use crate::base::{Error, Progress, Result};
 use crate::evidence::{Aggregate, BinnedEvidence, Evidence, Tally};
-use crate::features::Schema;
+use crate::features::{Features, Moments, Schema};
 use crate::num::Merge;
 
 /// Whatever takes requests to the partitions and brings back their replies. A request may be answered
@@ -63,29 +65,36 @@ pub(crate) struct Remote<'a> {
     pub(crate) tally: Tally,
     /// The items that have a grade or a vote.
     pub(crate) known: usize,
+    /// The sums from which the features are centred and scaled.
+    pub(crate) moments: Vec<Moments>,
+    census: Census,
+    sample: SampledRows,
     pub(crate) progress: &'a Progress,
 }
 
 impl<'a> Remote<'a> {
-    /// Finds out what the columns hold, and how much evidence there is.
+    /// Finds out what the columns hold, and how much evidence there is. `is_sampled` also asks for some rows.
     pub(crate) fn new(
         cluster: &'a dyn Cluster,
         categorical: &[String],
-        grades: usize,
+        (grades, is_sampled): (usize, bool),
         progress: &'a Progress,
     ) -> Result<Self> {
         let survey = Survey { categorical: categorical.to_vec() };
-        let schema = survey.schema(Reading::default().ask(cluster, &survey)?)?;
-        Self::read(cluster, Reading { schema, ..Reading::default() }, grades, progress)
+        let columns = Reading::default().ask(cluster, &survey)?;
+        let sampled = (columns.first().filter(|_| is_sampled))
+            .map_or(0.0, |first| SampledRows::share(first.rows, columns.len()));
+        let reading = Reading { schema: survey.schema(columns)?, ..Reading::default() };
+        Self::read(cluster, (reading, Census { sampled }), grades, progress)
     }
 
     fn read(
         cluster: &'a dyn Cluster,
-        reading: Reading,
+        (reading, census): (Reading, Census),
         grades: usize,
         progress: &'a Progress,
     ) -> Result<Self> {
-        let counts = reading.ask(cluster, &Census)?;
+        let counts = reading.ask(cluster, &census)?;
         let aggregate =
             counts.binned.unfold(grades, 0.0, counts.sides.look_shuffled(false)).evidence;
         Ok(Self {
@@ -95,13 +104,17 @@ impl<'a> Remote<'a> {
             aggregate,
             tally: counts.tally,
             known: counts.known,
+            moments: counts.moments,
+            census,
+            sample: counts.sample,
             progress,
         })
     }
 
     /// What was settled about the votes' sides stays.
     fn read_again(&self, reading: Reading) -> Result<Self> {
-        let mut remote = Self::read(self.cluster, reading, self.grades, self.progress)?;
+        let mut remote =
+            Self::read(self.cluster, (reading, self.census), self.grades, self.progress)?;
         remote.aggregate.settle_sides(Some(self.aggregate.pairs().shuffled));
         Ok(remote)
     }
@@ -120,6 +133,11 @@ impl<'a> Remote<'a> {
     /// The same rows without their votes.
     pub(crate) fn without_votes(&self) -> Result<Self> {
         self.read_again(Reading { drops_votes: true, ..self.reading.clone() })
+    }
+
+    /// Some of the graded rows, if they were asked for and no vote is left out with the others.
+    pub(crate) fn sample(&self) -> Option<(Features<'static>, Evidence)> {
+        self.sample.read(self.schema(), self.grades).filter(|_| !self.aggregate.has_votes())
     }
 
     pub(crate) fn schema(&self) -> &Schema {

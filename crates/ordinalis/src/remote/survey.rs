@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 
-use super::{PartitionRows, Question};
+use super::{PartitionRows, Question, Reading};
 use crate::base::{Error, Result};
 use crate::data::Column;
 use crate::features::{Field, Schema};
@@ -22,6 +22,7 @@ pub(crate) struct Survey {
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Contents {
     name: String,
+    pub(super) rows: usize,
     /// Whether any partition has a number in it that is not a category.
     has_numbers: bool,
     /// One more than [`MAX_LEVELS`] at most.
@@ -33,6 +34,7 @@ pub(crate) struct Contents {
 impl Merge for Contents {
     fn merge(&mut self, other: Self) {
         self.has_numbers |= other.has_numbers;
+        self.rows += other.rows;
         self.filled += other.filled;
         for level in other.levels {
             if self.levels.len() <= MAX_LEVELS {
@@ -49,12 +51,17 @@ impl Question for Survey {
     fn answer(&self, part: &PartitionRows) -> Result<Vec<Contents>> {
         let items = &part.data().items;
         self.categorical.iter().try_for_each(|name| items.column(name).map(drop))?;
-        items.columns().iter().map(|column| self.contents(column)).collect()
+        items.columns().iter().map(|column| self.contents(column, part.own())).collect()
     }
 }
 
 impl Survey {
-    fn contents(&self, column: &Column) -> Result<Contents> {
+    /// The first request of every fit.
+    pub(crate) fn request(categorical: &[String]) -> Vec<u8> {
+        Reading::default().request(Self::NAME, &Self { categorical: categorical.to_vec() })
+    }
+
+    fn contents(&self, column: &Column, rows: usize) -> Result<Contents> {
         let name = column.name().to_owned();
         if column.is_sparse() {
             return Err(Error::data("a cluster cannot fit sparse data")
@@ -65,11 +72,12 @@ impl Survey {
             column.as_given_numbers().filter(|_| !self.categorical.contains(&name))
         {
             let has_numbers = numbers.iter().any(|value| !value.is_nan());
-            return Ok(Contents { name, has_numbers, levels: BTreeSet::new(), filled: 0 });
+            return Ok(Contents { name, rows, has_numbers, levels: BTreeSet::new(), filled: 0 });
         }
         let (levels, filled) = column.levels();
         Ok(Contents {
             name,
+            rows,
             has_numbers: false,
             levels: levels.into_iter().take(MAX_LEVELS + 1).collect(),
             filled,
@@ -77,7 +85,7 @@ impl Survey {
     }
 
     pub(super) fn schema(&self, columns: Vec<Contents>) -> Result<Schema> {
-        let field = |Contents { name, has_numbers, levels, filled }| {
+        let field = |Contents { name, has_numbers, levels, filled, .. }| {
             let is_declared = self.categorical.contains(&name);
             if has_numbers && filled > 0 {
                 return Err(Error::data("it holds numbers in some partitions and text in others")

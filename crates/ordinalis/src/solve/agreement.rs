@@ -9,7 +9,6 @@ use crate::base::{Notice, Progress, Result};
 use crate::evidence::{Evidence, VoteSettings};
 use crate::features::{Encoding, Moments};
 use crate::num::{ChiSquaredTest, Direction, Standard, Symmetric, dot, sparse};
-use crate::remote::FeatureMoments;
 
 /// The most parameters of a fit whose agreement is tested, which takes cubic time.
 const MOST_TESTED: usize = 500;
@@ -80,7 +79,7 @@ impl Agreement {
         }
         let terms = Encoding::for_ridge(&match source {
             Source::Local(features) => Moments::of_each(features, &evidence.item_weights()),
-            Source::Cluster(remote) => remote.ask(&FeatureMoments)?,
+            Source::Cluster(remote) => remote.moments.clone(),
         });
         let (votes, progress) =
             (VoteSettings { sharpness: None, lapse: Some(0.0) }, &progress.nested());

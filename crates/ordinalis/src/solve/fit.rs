@@ -1,8 +1,10 @@
 //! From a problem to its estimates: rounds that alternate the mode with the priors, on either solver.
 
+use std::sync::Arc;
+
 use super::direct::{self, Marginal};
 use super::hyperparameters::{Block, Hyperparameters, Moments};
-use super::iterative::JudgeFit;
+use super::iterative::{BlockMatrix, JudgeFit};
 use super::problem::Unknowns;
 use super::{Agreement, Normal, Posterior, Prior, Problem, RandomEstimates, Uncertainty};
 use crate::base::{Notice, Result};
@@ -88,6 +90,7 @@ pub(crate) struct Fit {
     pub(crate) mode: Vec<f64>,
     pub(crate) prior: Prior,
     pub(crate) judges: Vec<JudgeFit>,
+    pub(crate) parts: Vec<Arc<BlockMatrix>>,
     /// `None` unless the direct solver made the fit.
     pub(crate) marginal: Option<Marginal>,
 }
@@ -167,7 +170,7 @@ impl Problem<'_> {
 
     /// A fit to part of the evidence under the priors of a fit to all of it.
     pub(crate) fn scores_given(&self, evidence: &Evidence, whole: &Fit) -> Result<Refit> {
-        let part = Problem { evidence, ..self.clone() };
+        let part = Problem { evidence, parts: whole.parts.clone(), ..self.clone() };
         match self.suits_direct_solver() {
             true => direct::scores_from(&part, whole)
                 .map(|scores| Refit { scores: vec![scores], by_sparse: Vec::new() }),
@@ -300,6 +303,7 @@ impl<'a> Mode<'a> {
             mode: point.clone(),
             prior: self.hyperparameters.prior.clone(),
             judges: Vec::new(),
+            parts: Vec::new(),
             marginal: None,
         }
     }

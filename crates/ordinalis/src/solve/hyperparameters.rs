@@ -11,8 +11,8 @@ use crate::features::Part;
 #[derive(Clone)]
 pub(super) struct Block {
     pub(super) role: Role,
-    /// Each one's place among a score's weights and own effects, and its relative prior precision.
-    pub(super) members: Vec<(usize, f64)>,
+    /// Each one's place among a score's weights and own effects.
+    pub(super) members: Vec<usize>,
     /// The variance that it gives the scores under a prior of unit variance.
     pub(super) size: f64,
     /// The prior mean of each, unless they are those of a departure.
@@ -30,7 +30,7 @@ pub(super) enum Role {
 
 impl Block {
     pub(super) fn of(role: Role, places: impl Iterator<Item = usize>, size: f64) -> Self {
-        Self { role, members: places.map(|at| (at, 1.0)).collect(), size, centre: 0.0 }
+        Self { role, members: places.collect(), size, centre: 0.0 }
     }
 
     /// The numbers, and the indicators of categories and missing cells.
@@ -228,8 +228,8 @@ impl<'a> Hyperparameters<'a> {
     fn apply(&mut self, point: &[f64]) {
         for one in &self.variances {
             let normals = &mut self.prior.normals[self.unknowns.weights(one.score).start..];
-            for &(at, precision) in &one.block.members {
-                normals[at] = Normal { mean: one.block.centre, precision: precision / one.value };
+            for &at in &one.block.members {
+                normals[at] = Normal { mean: one.block.centre, precision: 1.0 / one.value };
             }
         }
         // Departures from parallel lines and the dispersion's coefficients are penalised like the terms.
@@ -269,7 +269,7 @@ fn variances(problem: &Problem, blocks: &[Block], score: usize) -> Vec<Variance>
     let unit = if score == 0 { problem.layout.grading.link.unit() } else { 1.0 };
     let share = (unit * Prior::TYPICAL_SPREAD).powi(2) / blocks.len() as f64;
     let variance = |block: &Block| {
-        let mut block =
+        let block =
             Block { centre: if is_departure { 0.0 } else { unit * block.centre }, ..block.clone() };
         // Beside judges, all else in a score is a departure from theirs.
         let (share, departs) = match block.role {
@@ -279,7 +279,6 @@ fn variances(problem: &Problem, blocks: &[Block], score: usize) -> Vec<Variance>
         let (typical, shape) = (share / block.size.max(1e-6), SHAPES[usize::from(departs)]);
         let (ceiling, is_held) = match problem.penalty {
             Penalty::Fixed(strength) if block.role == Role::Terms => {
-                block.members.iter_mut().for_each(|member| member.1 = 1.0);
                 (1.0 / strength, !is_departure)
             }
             // With one grade an item, the data says nothing about this spread.
@@ -307,11 +306,9 @@ impl Variance {
     fn update(&mut self, coefficients: &[f64], determined: &[f64]) -> f64 {
         let Some(Gamma { shape, scale, ceiling }) = self.hyperprior else { return 0.0 };
         let members = self.block.members.iter();
-        let squares: f64 = members
-            .clone()
-            .map(|&(at, precision)| precision * (coefficients[at] - self.block.centre).powi(2))
-            .sum();
-        let freedom = members.map(|&(at, _)| determined[at]).sum::<f64>().max(0.0);
+        let squares: f64 =
+            members.clone().map(|&at| (coefficients[at] - self.block.centre).powi(2)).sum();
+        let freedom = members.map(|&at| determined[at]).sum::<f64>().max(0.0);
         let likelier = (squares + shape * self.value) / (freedom + self.value.sqrt() / scale);
         // With few votes an item the update creeps, so it is over-relaxed while it keeps its direction
         // (Salakhutdinov and Roweis 2003). The sites lag a round behind, so it is damped if it keeps turning.

@@ -1,10 +1,12 @@
 //! What is to be fitted: the blocks of the score, the evidence, and the kind of prior.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use super::iterative::BlockMatrix;
 use super::{RandomTerm, Task};
 use crate::base::Progress;
 use crate::data::SparseRows;
@@ -69,6 +71,8 @@ pub(crate) struct Problem<'a> {
     pub(crate) offsets: usize,
     /// Columns of text and sparse matrices, a block each.
     pub(crate) sparse: Vec<&'a SparseRows>,
+    /// The same, once the iterative solver has prepared them.
+    pub(crate) parts: Vec<Arc<BlockMatrix>>,
     /// The group of each item and their number, for a random intercept that stands alone.
     pub(crate) groups: Option<(&'a [u32], usize)>,
     /// Any other random effects.
@@ -78,6 +82,8 @@ pub(crate) struct Problem<'a> {
     pub(crate) item_effects: bool,
     /// Whether the votes see a score of their own, of which the grades' is a multiple plus a departure.
     pub(crate) related: bool,
+    /// Whether the estimates' covariance is of no use.
+    pub(crate) only_predicts: bool,
     pub(crate) seed: u64,
     pub(crate) progress: &'a Progress,
 }
@@ -98,11 +104,13 @@ impl<'a> Problem<'a> {
             terms,
             offsets: 0,
             sparse: Vec::new(),
+            parts: Vec::new(),
             groups: None,
             random: &[],
             penalty: Penalty::Fixed(0.0),
             item_effects: false,
             related: false,
+            only_predicts: false,
             seed: 0,
             progress,
         }
@@ -169,10 +177,12 @@ impl<'a> Problem<'a> {
     }
 
     /// Whether a Cholesky factor of the Hessian is the way to solve it. It needs one score of dense
-    /// terms, and then pays unless they are very many, or many and more than the items.
+    /// terms, and then pays unless they are very many, or many and either more than the items or
+    /// without a use for their covariance.
     pub(crate) fn suits_direct_solver(&self) -> bool {
         let (terms, has_groups) = (self.terms.terms.len(), self.groups.is_some());
-        let is_wide = terms > 2048 || (terms > 256 && terms > self.evidence.known_items().len());
+        let is_needless = || self.only_predicts || terms > self.evidence.known_items().len();
+        let is_wide = terms > 2048 || (terms > 256 && is_needless());
         let is_local = matches!(self.source, Source::Local(_));
         self.sparse.is_empty()
             && self.evidence.judges().is_empty()

@@ -35,11 +35,7 @@ impl Task<'_> {
 
     /// The terms of the dense features, for a fit under a penalty.
     pub(crate) fn ridge_terms(&self) -> Encoding {
-        let mut weights = self.evidence.item_weights();
-        if weights.iter().all(|&weight| weight == 0.0) {
-            weights.fill(1.0);
-        }
-        Encoding::for_ridge(&Moments::of_each(self.features, &weights))
+        Encoding::for_ridge(&Moments::of_each(self.features, &self.evidence.scaling_weights()))
     }
 
     /// Refuses judges, on behalf of a learner that holds nothing out by which to weigh them.

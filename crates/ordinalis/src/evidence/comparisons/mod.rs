@@ -254,10 +254,12 @@ impl<'a> Comparisons<'a> {
 
 impl<'a> Kind<'a> for Comparisons<'a> {
     fn pattern(&self, place: &Place) -> Pattern<'a> {
-        let (voting, mut parameters) =
-            (&self.voting, Vec::with_capacity(self.pairs.len() * self.width()));
+        let voting = &self.voting;
+        let are_alike = voting.thresholds().is_empty() && place.raters.is_empty();
+        let listed = if are_alike { 1 } else { self.pairs.len() };
+        let mut parameters = Vec::with_capacity(listed * self.width());
         let common = |at: usize| (place.common.start + at) as u32;
-        for pair in 0..self.pairs.len() {
+        for pair in 0..listed {
             parameters.extend((0..voting.free.len()).map(common));
             if !voting.thresholds().is_empty() {
                 parameters.extend(self.thresholds_of(pair).map(|at| common(at.unwrap_or(0))));

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::rankings::Ranking;
 use crate::data::{Controls, Dataset, Incidence, MISSING, Vote, Voters, pair_share};
+use crate::num::sum;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Pairs {
@@ -115,7 +116,11 @@ impl Pairs {
         votes: impl Iterator<Item = (Vote, u32)>,
         control: impl Fn(usize, usize) -> f64,
     ) {
-        let mut strengths = Vec::new();
+        let (mut strengths, expected) = (Vec::new(), votes.size_hint().0);
+        for all in [&mut self.left, &mut self.right, &mut self.rows] {
+            all.reserve(expected);
+        }
+        self.counts.iter_mut().for_each(|all| all.reserve(expected));
         for (vote, row) in votes.filter(|(vote, _)| vote.total() > 0.0) {
             match vote.strength {
                 Some(size) => strengths.push((vote, row, size)),
@@ -197,6 +202,12 @@ impl Pairs {
         self.left.len()
     }
 
+    /// Among so many items, those that are in some pair.
+    pub(crate) fn compared(&self, items: usize) -> Vec<u32> {
+        let items = 0..if self.len() == 0 { 0 } else { items as u32 };
+        items.filter(|&item| !self.incidence.of(item as usize).is_empty()).collect()
+    }
+
     /// The pairs that are plain votes or strengths, and so have two sides.
     pub(crate) fn voted(&self) -> Range<usize> {
         0..self.plain + self.strengths.len()
@@ -209,9 +220,7 @@ impl Pairs {
 
     /// The votes of some pairs for the left item, for the right item, and for a tie.
     pub(super) fn totals(&self, pairs: Range<usize>) -> [f64; 3] {
-        self.counts
-            .each_ref()
-            .map(|all| all[pairs.clone()].iter().fold(0.0, |total, one| total + one))
+        self.counts.each_ref().map(|all| sum(&all[pairs.clone()]))
     }
 
     pub(crate) fn total(&self, pairs: Range<usize>) -> f64 {

@@ -109,7 +109,8 @@ impl Comparisons<'_> {
         sums: &mut KindSums,
         terms: &mut [f64],
     ) {
-        let (voting, shared, width) = (&self.voting, self.shared(part), self.width());
+        let (voting, shared, width) =
+            (&self.voting, Vec::from_iter(self.shared(part)), self.width());
         let (first_control, stride) = (self.first_control(), 2 + voting.size());
         for (at, term) in (0..BATCH).zip(terms.chunks_exact_mut(2 + width)) {
             let (pair, slope, curvature) = (first + at, outputs.slope[at], outputs.curvature[at]);
@@ -128,7 +129,9 @@ impl Comparisons<'_> {
                     own[2 + place] += factor * outputs.cross[row][at] * seen;
                 }
             };
-            shared.clone().for_each(|(place, row)| write(place, (place, row), 1.0));
+            for &(place, row) in &shared {
+                write(place, (place, row), 1.0);
+            }
             if part == Part::Strengths {
                 for (end, place) in self.thresholds_of(pair).into_iter().enumerate() {
                     place

@@ -42,6 +42,7 @@ pub(super) fn fit(
     }
     with_fallback(&settings, table.evidence.has_votes(), notices, |settings, notices| {
         Fitter::with(settings, table, notices, |fitter, encoding, notices| {
+            let fitter = &fitter;
             let (mut model, fit) = match fitter.solve(encoding.clone(), notices)? {
                 Ok(solved) => solved,
                 Err(cause) => return Ok(Err(cause)),
@@ -72,6 +73,7 @@ pub(in crate::learn) fn on_folds(
     let settings = LinearSettings { penalty: Penalty::Auto, ..LinearSettings::default() };
     let quiet = Task { progress: &task.progress.nested(), ..*task };
     Fitter::with(&settings, &quiet, notices, |fitter, encoding, notices| {
+        let fitter = Fitter { only_predicts: true, ..fitter };
         let (model, fit) = fitter.solve(encoding, notices)?.map_err(Error::data)?;
         let problem = fitter.problem(&model.shape);
         let refit = |folds: &Folds, evidence| -> Result<Vec<Refit>> {
@@ -125,6 +127,8 @@ pub(super) struct Fitter<'a> {
     pub(super) source: Source<'a>,
     pub(super) sample: Sample,
     pub(super) groupings: Groupings,
+    /// As a member of a blend, which shows no standard errors.
+    pub(super) only_predicts: bool,
 }
 
 impl<'a> Fitter<'a> {
@@ -133,7 +137,7 @@ impl<'a> Fitter<'a> {
         settings: &LinearSettings,
         table: &Task,
         notices: &mut Vec<Notice>,
-        work: impl FnOnce(&Fitter, Encoding, &mut Vec<Notice>) -> Result<T>,
+        work: impl FnOnce(Fitter, Encoding, &mut Vec<Notice>) -> Result<T>,
     ) -> Result<T> {
         table.progress.begin("Newton steps", None);
         let plan = TermPlan::new(settings, table)?;
@@ -153,9 +157,18 @@ impl<'a> Fitter<'a> {
         }
         let source = Source::Local(terms.features);
         let groupings = plan.random.groupings(table, &evidence)?;
-        let fitter = Fitter { settings, plan: &plan, table, terms, source, sample, groupings };
+        let fitter = Fitter {
+            settings,
+            plan: &plan,
+            table,
+            terms,
+            source,
+            sample,
+            groupings,
+            only_predicts: false,
+        };
         fitter.check_random_effects(notices)?;
-        work(&fitter, encoding, notices)
+        work(fitter, encoding, notices)
     }
 
     /// The model or, if the likelihood has no maximum, the cause. Collinear terms are dropped.
@@ -208,7 +221,7 @@ impl<'a> Fitter<'a> {
         let task = Task { features: self.table.features, ..self.terms };
         let asked = (self.settings.penalty, self.settings.votes());
         let mut problem = Problem::new(&task, self.source, &shape.score, asked);
-        problem.offsets = shape.offsets;
+        (problem.offsets, problem.only_predicts) = (shape.offsets, self.only_predicts);
         problem.groups = self.groupings.lone_intercept().map(|term| (&term.groups[..], term.count));
         // Quadrature needs groups that share no other unknown effect, and no vote.
         let are_apart = problem.layout.raters() == 0

@@ -73,13 +73,17 @@ impl Sandwich<'_> {
     fn meat(&self, terms: &Terms, units: &Units, part: Range<usize>, zeros: &Symmetric) -> Meat {
         let (own, width) = (zeros.size(), self.problem.terms.terms.len());
         let (mut band, mut wide, mut cross) = (zeros.clone(), Vec::new(), vec![0.0; own * width]);
-        let (mut add, mut squares) = (self.chain_rule(), Squares::new(width));
+        let mut squares = Squares::new(width);
         let (mut total, mut moved) = (vec![0.0; own + width], Direction::new());
         for (weight, members) in &units.sets[part] {
             let members = &units.terms[members.clone()];
-            members
-                .iter()
-                .for_each(|&term| add((terms, term), terms.slopes(term)[0], 1.0, &mut total));
+            for &term in members {
+                self.add_chained(
+                    (terms, terms.incident(term)),
+                    [terms.slopes(term)[0], 1.0],
+                    &mut total,
+                );
+            }
             moved.clear();
             let mut take = |at: usize| {
                 let slope = std::mem::take(&mut total[at]);

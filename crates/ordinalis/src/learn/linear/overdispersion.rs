@@ -9,7 +9,7 @@ use rayon::prelude::*;
 use super::robust::Sandwich;
 use crate::evidence::Order;
 use crate::features::Term;
-use crate::num::{Merge, Symmetric, dot, sum_squares};
+use crate::num::{Merge, Symmetric, dot, sum_squares, vectorized};
 use crate::solve::{Covariance, Uncertainty};
 
 pub(super) struct ItemEffects {
@@ -36,47 +36,61 @@ impl ItemEffects {
         let inverse: Vec<Vec<f64>> = (0..size).map(|at| bread.with(&[(at, 1.0)])).collect();
         // For each item, how its effect moves the gradient.
         let mut rates = vec![0.0; fit.problem.evidence.items() * size.max(1)];
-        let of_items = rates.par_chunks_mut(size.max(1)).enumerate().map_init(
-            || fit.chain_rule(),
-            |add, (item, rates)| {
-                let mut own = Item::default();
-                for terms in &derivatives.terms {
-                    terms.for_items(item..item + 1, |one| {
-                        let [slope, curvature] = terms.slopes(one.term);
-                        (own.slope, own.curvature) =
-                            (own.slope + one.sign * slope, own.curvature + curvature);
-                        add((terms, one.term), curvature, one.sign, &mut rates[..size]);
-                    });
-                }
-                let absorbed: f64 =
-                    inverse.iter().zip(&*rates).map(|(row, rate)| rate * dot(row, rates)).sum();
-                Item {
-                    free: if own.curvature > 1e-9 {
-                        (1.0 - absorbed / own.curvature).max(0.0)
-                    } else {
-                        0.0
-                    },
-                    ..own
-                }
-            },
-        );
-        let items: Vec<Item> = of_items.collect();
-        let respond = |(item, own): (usize, &Item)| {
-            let mut links = Vec::new();
+        let of_item = |touching: &mut Vec<_>, (item, rates): (usize, &mut [f64])| {
+            let mut own = Item::default();
+            vectorized(
+                #[inline(always)]
+                || {
+                    for terms in &derivatives.terms {
+                        terms.for_items(
+                            item..item + 1,
+                            #[inline(always)]
+                            |one| {
+                                fit.fetch(one);
+                                touching.push(one);
+                            },
+                        );
+                        for one in touching.drain(..) {
+                            let [slope, curvature] = terms.slopes(one.term);
+                            (own.slope, own.curvature) =
+                                (own.slope + one.sign * slope, own.curvature + curvature);
+                            fit.add_chained(
+                                (terms, one),
+                                [curvature, one.sign],
+                                &mut rates[..size],
+                            );
+                        }
+                    }
+                    let absorbed: f64 =
+                        inverse.iter().zip(&*rates).map(|(row, rate)| rate * dot(row, rates)).sum();
+                    if own.curvature > 1e-9 {
+                        own.free = (1.0 - absorbed / own.curvature).max(0.0);
+                    }
+                },
+            );
+            own
+        };
+        let items: Vec<Item> =
+            rates.par_chunks_mut(size.max(1)).enumerate().map_init(Vec::new, of_item).collect();
+        let free = Vec::from_iter(items.iter().map(|own| own.free));
+        // `shared` has the curvature between the item and each other one, and is left at zero.
+        let respond = |(shared, met): &mut (Vec<f64>, Vec<usize>), (item, own): (usize, &Item)| {
             for terms in &derivatives.terms {
                 terms.for_items(item..item + 1, |one| {
-                    links.extend(one.other.map(|other| (other, terms.slopes(one.term)[1])))
+                    let Some(other) = one.other.map(|other| other as usize) else { return };
+                    shared[other] += terms.slopes(one.term)[1];
+                    met.push(other);
                 });
             }
-            links.sort_unstable_by_key(|&(other, _)| other);
-            let square = |same: &[(u32, f64)]| {
-                items[same[0].0 as usize].free * same.iter().map(|one| one.1).sum::<f64>().powi(2)
-            };
-            let of_others: f64 = links.chunk_by(|a, b| a.0 == b.0).map(square).sum();
+            let square = |other: usize| free[other] * std::mem::take(&mut shared[other]).powi(2);
+            let of_others: f64 = met.drain(..).map(square).sum();
             Item { response: own.free * (own.curvature + of_others / own.curvature), ..*own }
         };
-        let informative: Vec<Item> =
-            items.par_iter().enumerate().filter(|(_, own)| own.free > 1e-6).map(respond).collect();
+        let informative: Vec<Item> = (items.par_iter().enumerate())
+            .with_min_len(items.len().div_ceil(64))
+            .filter(|(_, own)| own.free > 1e-6)
+            .map_init(|| (vec![0.0; items.len()], Vec::new()), respond)
+            .collect();
         let (variance, are_clear) = estimate(&informative);
         let meat = sum_squares(items.len(), size, |part, squares| {
             part.for_each(|item| {

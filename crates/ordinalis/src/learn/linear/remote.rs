@@ -12,7 +12,7 @@ use crate::base::{Error, Notice, Result};
 use crate::data::SplitKeys;
 use crate::evidence::BinnedEvidence;
 use crate::features::{Design, Encoding};
-use crate::remote::{FeatureMoments, PartitionRows, Question, Remote, needs_one_machine};
+use crate::remote::{PartitionRows, Question, Remote, needs_one_machine};
 use crate::solve::{Penalty, Source, Task};
 
 impl LinearSettings {
@@ -42,8 +42,7 @@ impl LinearSettings {
 fn attempt(settings: &LinearSettings, all: &Remote, notices: &mut Vec<Notice>) -> Result<Attempt> {
     all.progress.begin("Newton steps", None);
     let schema = all.schema();
-    let encode =
-        |rows: &Remote| settings.encode(&rows.ask(&FeatureMoments)?, schema)?.narrow(schema);
+    let encode = |rows: &Remote| settings.encode(&rows.moments, schema)?.narrow(schema);
     let encoding = encode(all)?;
     let gaps: Vec<usize> = encoding.gaps().collect();
     if !gaps.is_empty() && settings.drops_gaps() {
@@ -93,6 +92,7 @@ fn solve(
         source,
         sample,
         groupings: Default::default(),
+        only_predicts: false,
     };
     let (mut model, fit) = match fitter.solve(encoding, notices)? {
         Ok(solved) => solved,

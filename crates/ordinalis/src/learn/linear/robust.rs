@@ -11,9 +11,9 @@ use super::overdispersion::ItemEffects;
 use super::survey::SurveyDesign;
 use crate::base::{Error, Result};
 use crate::data::MISSING;
-use crate::evidence::{Derivatives, Order, Terms};
-use crate::features::Design;
-use crate::num::{Matrix, Symmetric, add_scaled, add_to, sum_squares};
+use crate::evidence::{Derivatives, Incident, Order, Terms};
+use crate::features::{Design, KeptRows};
+use crate::num::{Squares, Symmetric, add_to, sum_squares, vectorized};
 use crate::solve::{Covariance, Marginal, Problem, Uncertainty};
 
 /// What a model's standard errors take to be independent.
@@ -42,9 +42,21 @@ pub(super) struct Sandwich<'a> {
     pub(super) point: &'a [f64],
     pub(super) marginal: &'a Marginal,
     pub(super) survey: SurveyDesign<'a>,
+    design: Design<'a>,
+    compared: KeptRows,
 }
 
-impl Sandwich<'_> {
+impl<'a> Sandwich<'a> {
+    pub(super) fn new(
+        problem: &'a Problem<'a>,
+        (point, marginal): (&'a [f64], &'a Marginal),
+        survey: SurveyDesign<'a>,
+    ) -> Self {
+        let (design, evidence) = (Design::new(problem.terms, problem.features()), problem.evidence);
+        let compared = KeptRows::new(&design, &evidence.pairs().compared(evidence.items()));
+        Self { problem, point, marginal, survey, design, compared }
+    }
+
     /// The covariance that was asked for, and what it turned out to assume; `None` if the data is too
     /// small for it.
     pub(super) fn measure(
@@ -108,32 +120,36 @@ impl Sandwich<'_> {
 
     pub(super) fn derivatives(&self, order: Order) -> Derivatives<'_> {
         let mut derivatives = Derivatives::new(self.problem.likelihood());
-        let scores = self.design().scores(&self.point[self.problem.layout.size()..]);
+        let scores = self.design.scores(&self.point[self.problem.layout.size()..]);
         derivatives.update(&[&scores], self.point, order);
         derivatives
     }
 
-    fn design(&self) -> Design<'_> {
-        Design::new(self.problem.terms, self.problem.features())
+    /// Adds `factor` times a term's derivatives by the common parameters and the weights, given the one
+    /// by its predictor.
+    #[inline(always)]
+    pub(super) fn add_chained(
+        &self,
+        (terms, one): (&Terms, Incident),
+        [by_predictor, factor]: [f64; 2],
+        total: &mut [f64],
+    ) {
+        for (at, value) in terms.by_parameter(one.term) {
+            self.marginal.add((at, factor * value), total);
+        }
+        let (first, factor) = (total.len() - self.design.width(), one.sign * factor * by_predictor);
+        match one.other {
+            Some(other) => {
+                self.compared.add_gap((one.item, other as usize), factor, &mut total[first..])
+            }
+            None => self.design.add_row(one.item, factor, &mut total[first..]),
+        }
     }
 
-    /// A function that adds `factor` times a term's derivatives by the common parameters and the
-    /// weights, given the one by its predictor.
-    pub(super) fn chain_rule(&self) -> impl FnMut((&Terms, usize), f64, f64, &mut [f64]) {
-        let (design, first) =
-            (self.design(), self.problem.common_size() - self.problem.terms.terms.len());
-        let mut ends = Matrix::zeros(2, design.width());
-        move |(terms, term), by_predictor, factor, total| {
-            terms
-                .by_parameter(term)
-                .for_each(|(at, value)| self.marginal.add((at, factor * value), total));
-            let (left, right) = terms.items(term);
-            design.read([left, right.unwrap_or(left)].into_iter(), &mut ends);
-            add_scaled(&mut total[first..], factor * by_predictor, ends.row(0));
-            right
-                .into_iter()
-                .for_each(|_| add_scaled(&mut total[first..], -factor * by_predictor, ends.row(1)));
-        }
+    /// For a term that will soon be [added](Self::add_chained).
+    #[inline(always)]
+    pub(super) fn fetch(&self, one: Incident) {
+        one.other.into_iter().for_each(|other| self.compared.fetch(other as usize));
     }
 
     /// An item without a code is a cluster by itself.
@@ -151,39 +167,67 @@ impl Sandwich<'_> {
         items.sort_by_key(|&item| self.cluster(item));
         let clusters: Vec<&[u32]> =
             items.chunk_by(|&a, &b| self.cluster(a) == self.cluster(b)).collect();
+        let mut numbers = vec![0; self.problem.evidence.items()];
+        for (members, number) in clusters.iter().zip(0..) {
+            members.iter().for_each(|&item| numbers[item as usize] = number);
+        }
         let meat = sum_squares(clusters.len(), size, |part, squares| {
-            let (mut add, mut touching) = (self.chain_rule(), Vec::new());
-            let (mut total, mut between) = (vec![0.0; size], vec![0.0; size]);
-            for members in &clusters[part] {
-                let own = self.cluster(members[0]);
-                touching.clear();
-                for (kind, terms) in derivatives.terms.iter().enumerate() {
-                    for item in members.iter().map(|&item| item as usize) {
-                        terms.for_items(item..item + 1, |one| {
-                            let other = one.other.map_or(own, |other| self.cluster(other));
-                            touching.extend(
-                                (one.sign > 0.0 || other != own).then_some((other, kind, one.term)),
-                            );
-                        });
-                    }
-                }
-                touching.sort_unstable();
-                total.fill(0.0);
-                for shared in touching.chunk_by(|a, b| a.0 == b.0) {
-                    between.fill(0.0);
-                    for &(_, kind, term) in shared {
-                        let terms = &derivatives.terms[kind];
-                        add((terms, term), terms.slopes(term)[0], 1.0, &mut between);
-                    }
-                    add_to(&mut total, &between);
-                    if shared[0].0 > own {
-                        squares.add(-1.0, |gradient| gradient.copy_from_slice(&between));
-                    }
-                }
-                squares.add(1.0, |gradient| gradient.copy_from_slice(&total));
-            }
+            vectorized(
+                #[inline(always)]
+                || self.add_clusters((&clusters[part], &numbers), &derivatives, squares),
+            );
         });
         (meat, clusters.len())
+    }
+
+    /// `numbers` has each item's cluster.
+    #[inline(always)]
+    fn add_clusters(
+        &self,
+        (clusters, numbers): (&[&[u32]], &[u32]),
+        derivatives: &Derivatives,
+        squares: &mut Squares,
+    ) {
+        let size = self.problem.common_size();
+        let (mut total, mut between) = (vec![0.0; size], vec![0.0; size]);
+        // The terms that touch a cluster, and for each the other cluster and its place there.
+        let (mut touching, mut order) = (Vec::new(), Vec::new());
+        for members in clusters {
+            let own = numbers[members[0] as usize];
+            touching.clear();
+            order.clear();
+            for terms in &derivatives.terms {
+                for item in members.iter().map(|&item| item as usize) {
+                    terms.for_items(
+                        item..item + 1,
+                        #[inline(always)]
+                        |one| {
+                            let other = one.other.map_or(own, |other| numbers[other as usize]);
+                            if one.sign > 0.0 || other != own {
+                                self.fetch(one);
+                                order.push(u64::from(other) << 32 | touching.len() as u64);
+                                touching.push((terms, one));
+                            }
+                        },
+                    );
+                }
+            }
+            order.sort_unstable();
+            total.fill(0.0);
+            for shared in order.chunk_by(|a, b| a >> 32 == b >> 32) {
+                // Each two clusters' terms are taken off once, by the first of them.
+                let is_first = shared[0] >> 32 > u64::from(own);
+                for (terms, one) in shared.iter().map(|&key| touching[key as u32 as usize]) {
+                    let sum = if is_first { &mut between } else { &mut total };
+                    self.add_chained((terms, one), [terms.slopes(one.term)[0], 1.0], sum);
+                }
+                if is_first {
+                    add_to(&mut total, &between);
+                    squares.add(-1.0, |gradient| gradient.swap_with_slice(&mut between));
+                }
+            }
+            squares.add(1.0, |gradient| gradient.copy_from_slice(&total));
+        }
     }
 
     /// Each group of a random intercept lies in one cluster, or is one by itself.

@@ -2,10 +2,12 @@
 
 mod cursor;
 mod laplace;
+mod levels;
 mod marginal;
 mod quadrature;
 mod remote;
 mod rows;
+mod separation;
 mod start;
 
 pub(crate) use cursor::Cursor;
@@ -75,6 +77,10 @@ struct Direct<'a> {
 pub(super) fn fit(problem: &Problem) -> Result<Result<Fit, Obstacle>> {
     /// Beyond so many rows, a further pass costs much and changes nothing that matters.
     const MANY_ROWS: usize = 30_000;
+    let extreme = problem.extreme_categories();
+    if !extreme.is_empty() {
+        return Ok(Err(Obstacle::Separated(extreme)));
+    }
     let (point, steps) = match start::starting_point(problem)? {
         Ok(start) => start,
         Err(obstacle) => return Ok(Err(obstacle)),
@@ -83,10 +89,10 @@ pub(super) fn fit(problem: &Problem) -> Result<Result<Fit, Obstacle>> {
         Source::Local(_) => problem.evidence.known_items().len(),
         Source::Cluster(remote) => remote.known,
     };
-    let stop = if rows > MANY_ROWS || problem.penalty == Penalty::Auto {
-        Stop::CLOSE
-    } else {
-        Stop::EXACT
+    let stop = match problem.source {
+        Source::Cluster(_) if rows > MANY_ROWS => Stop::NEAR,
+        _ if rows > MANY_ROWS || problem.penalty == Penalty::Auto => Stop::CLOSE,
+        _ => Stop::EXACT,
     };
     let mut solver = Direct { needs_hessian: true, ..Direct::new(problem, problem.directions())? };
     solver.checks_rank = problem.is_simple() && !problem.is_penalised();

@@ -2,9 +2,9 @@
 
 use super::Direct;
 use crate::base::Result;
-use crate::evidence::{Grading, Layout, VoteModel, VoteSettings};
+use crate::evidence::{Evidence, Grading, Layout, VoteModel, VoteSettings};
 use crate::num::newton::{Outcome, Stop};
-use crate::num::spread_evenly;
+use crate::num::{scrambled, spread_evenly};
 use crate::solve::fit::Solver;
 use crate::solve::hyperparameters::Hyperparameters;
 use crate::solve::{Obstacle, Problem, Source};
@@ -30,6 +30,15 @@ impl Problem<'_> {
         Self { offsets: self.offsets, penalty: self.penalty, ..simple }
     }
 
+    /// Whether a sample says much of every unknown, as it would not of raters and groups.
+    fn can_be_sampled(&self) -> bool {
+        self.layout.raters() == 0 && self.groups.is_none() && self.random.is_empty()
+    }
+
+    fn initial_point(&self) -> Vec<f64> {
+        [self.layout.initial(self.evidence), self.initial_weights()].concat()
+    }
+
     /// The dense weights with which a fit begins.
     pub(in crate::solve) fn initial_weights(&self) -> Vec<f64> {
         [vec![0.0; self.free_terms().len()], vec![1.0; self.offsets]].concat()
@@ -38,11 +47,15 @@ impl Problem<'_> {
 
 /// With the number of steps that it took.
 pub(super) fn starting_point(problem: &Problem) -> Result<Result<(Vec<f64>, usize), Obstacle>> {
+    if let Some(point) = from_sample(problem)? {
+        return Ok(Ok((point, 0)));
+    }
     if problem.is_simple() {
-        return Ok(Ok((from_sample(problem)?, 0)));
+        return Ok(Ok((problem.initial_point(), 0)));
     }
     let simple = problem.simplified();
-    let mut point = from_sample(&simple)?;
+    let sampled = if problem.can_be_sampled() { None } else { from_sample(&simple)? };
+    let mut point = sampled.unwrap_or_else(|| simple.initial_point());
     let (outcome, steps) = roughly(&simple, &mut point)?;
     if let Err(obstacle) = outcome {
         return Ok(Err(obstacle));
@@ -58,10 +71,10 @@ pub(super) fn starting_point(problem: &Problem) -> Result<Result<(Vec<f64>, usiz
     Ok(Ok((start, steps)))
 }
 
-/// Moves near to the mode of a simple problem under its initial priors, and says if it got there.
+/// Moves near to the mode of a problem under its initial priors, and says if it got there.
 fn roughly(problem: &Problem, point: &mut Vec<f64>) -> Result<(Result<bool, Obstacle>, usize)> {
     let mut solver = Direct::new(problem, problem.directions())?;
-    solver.checks_rank = !problem.is_penalised();
+    solver.checks_rank = problem.is_simple() && !problem.is_penalised();
     let prior = Hyperparameters::new(problem, solver.unknowns(), solver.blocks()).prior;
     let descent = solver.minimise(point, &prior, Stop::ROUGH)?;
     let outcome =
@@ -69,31 +82,47 @@ fn roughly(problem: &Problem, point: &mut Vec<f64>) -> Result<(Result<bool, Obst
     Ok((outcome, descent.steps))
 }
 
-/// Zero weights or, for a long table of grades, the fit to a sample of it, which saves about half of
-/// the passes over the whole.
-fn from_sample(problem: &Problem) -> Result<Vec<f64>> {
-    let Problem { evidence, layout, .. } = problem;
-    let initial = |evidence| [layout.initial(evidence), problem.initial_weights()].concat();
-    let (width, graded) = (problem.terms.terms.len(), evidence.observed().len());
-    // Beyond some hundreds of rows a term, a larger sample would save no further pass.
-    let size = (graded / 12).clamp(100 * width, 400 * width).max(4096);
-    if let Source::Local(features) = problem.source
-        && !evidence.has_votes()
-        && graded > 8 * size
-    {
-        let mut rows: Vec<u32> =
-            spread_evenly(size, graded).map(|at| evidence.observed()[at].item).collect();
-        rows.sort_unstable();
-        rows.dedup();
-        let (features, evidence, progress) =
-            (&features.take(&rows), &evidence.take(&rows), &problem.progress.nested());
-        let sample =
-            Problem { source: Source::Local(features), evidence, progress, ..problem.clone() };
-        let mut point = [layout.initial(evidence), problem.initial_weights()].concat();
-        // A fit that separates the sample would be a bad start for the rest.
-        if let (Ok(true), _) = roughly(&sample, &mut point)? {
-            return Ok(point);
-        }
+/// For much evidence, the fit to a sample of it, which saves most of the passes over the whole.
+fn from_sample(problem: &Problem) -> Result<Option<Vec<f64>>> {
+    let drawn = match problem.source {
+        _ if !problem.can_be_sampled() => None,
+        Source::Local(features) => sample(problem.evidence, problem.terms.terms.len())
+            .map(|(items, evidence)| (features.take(&items), evidence)),
+        Source::Cluster(remote) => remote.sample(),
+    };
+    let Some((features, evidence)) = drawn else { return Ok(None) };
+    let (source, progress) = (Source::Local(&features), &problem.progress.nested());
+    let sample = Problem { source, evidence: &evidence, progress, ..problem.clone() };
+    // A fit that separates the sample would be a bad start for the rest.
+    let Ok((mut point, _)) = starting_point(&sample)? else { return Ok(None) };
+    Ok(matches!(roughly(&sample, &mut point)?.0, Ok(true)).then_some(point))
+}
+
+/// Some items and evidence about them, if a small part of the whole is enough for so many terms.
+fn sample(evidence: &Evidence, terms: usize) -> Option<(Vec<u32>, Evidence)> {
+    const PARTS: usize = 12;
+
+    let (least, pairs) = ((100 * terms).max(4096), evidence.pairs());
+    if evidence.has_votes() {
+        let is_drawn = |left: usize, right: usize| {
+            scrambled(left as u32, scrambled(right as u32, 1)) < u32::MAX / PARTS as u32
+        };
+        let drawn = (pairs.voted().len() > 8 * least && pairs.ranked() == 0.0)
+            .then(|| evidence.filter(|_| true, is_drawn))
+            .filter(|drawn| (least / 2..pairs.len() / 2).contains(&drawn.pairs().len()))?;
+        let items = drawn.known_items();
+        let taken = drawn.take(&items);
+        return Some((items, taken));
     }
-    Ok(initial(evidence))
+    // Beyond some hundreds of grades a term, a larger sample would save no further pass.
+    let observed = evidence.observed();
+    let size = (observed.len() / PARTS).min(400 * terms).max(least);
+    (observed.len() > 8 * size).then(|| {
+        let mut items =
+            Vec::from_iter(spread_evenly(size, observed.len()).map(|at| observed[at].item));
+        items.sort_unstable();
+        items.dedup();
+        let taken = evidence.take(&items);
+        (items, taken)
+    })
 }

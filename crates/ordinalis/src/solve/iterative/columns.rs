@@ -1,18 +1,20 @@
-//! All of a score's features as one sparse matrix, which is multiplied from both sides.
+//! All of a score's features as one matrix, which is multiplied from both sides.
 
-use std::borrow::Cow;
 use std::ops::Range;
+use std::sync::Arc;
 
+use super::BlockMatrix;
 use super::judges::CovariateBlock;
 use crate::data::{MISSING, SparseRows};
 use crate::num::{Direction, Lanes, add_to};
-use crate::solve::Problem;
 use crate::solve::hyperparameters::{Block, Role};
+use crate::solve::{Penalty, Problem};
 
-pub(super) struct Columns<'a> {
+pub(super) struct Columns {
     items: usize,
-    /// The dense terms, each sparse feature, any groups, and the judges' covariates.
-    parts: Vec<Part<'a>>,
+    /// The dense terms, each sparse feature, any groups, and the judges' covariates. Each comes with
+    /// the places of its weights among all.
+    parts: Vec<(Arc<BlockMatrix>, Range<usize>)>,
     /// Those of all but the dense terms.
     pub(super) blocks: Vec<Block>,
     /// What each dense weight adds to every score here, beside its centred term.
@@ -21,112 +23,84 @@ pub(super) struct Columns<'a> {
     pub(super) judged: Vec<(usize, Vec<f64>)>,
 }
 
-struct Part<'a> {
-    rows: Cow<'a, SparseRows>,
-    transposed: SparseRows,
-    /// Where its weights are among all.
-    range: Range<usize>,
-    /// Of each of its original columns. Empty ones have none.
-    places: Vec<Option<usize>>,
+impl Problem<'_> {
+    /// The sparse features as the solver multiplies them. Fits that share weights must share these.
+    pub(super) fn sparse_parts(&self) -> Vec<Arc<BlockMatrix>> {
+        if !self.parts.is_empty() {
+            return self.parts.clone();
+        }
+        let weights = self.evidence.scaling_weights();
+        let prepare = |rows| {
+            BlockMatrix::new(rows, &weights, self.penalty == Penalty::Auto).with_axes().into()
+        };
+        self.sparse.iter().copied().map(prepare).collect()
+    }
 }
 
-impl<'a> Columns<'a> {
-    pub(super) fn new(problem: &Problem<'a>, judges: Vec<CovariateBlock>) -> Self {
+impl Columns {
+    pub(super) fn new(problem: &Problem, judges: Vec<CovariateBlock>) -> Self {
         let (dense, shift) = problem.terms.sparse_rows(problem.features());
-        let (transposed, range) = (dense.transposed(), 0..dense.width());
-        let parts = vec![Part { rows: Cow::Owned(dense), transposed, range, places: Vec::new() }];
+        let range = 0..dense.width();
         let mut columns = Self {
             items: problem.evidence.items(),
-            parts,
+            parts: vec![(Arc::new(BlockMatrix::plain(dense)), range)],
             blocks: Vec::new(),
             shift,
             judged: Vec::new(),
         };
-        let mut weights = problem.evidence.item_weights();
-        if weights.iter().all(|&weight| weight == 0.0) {
-            weights.fill(1.0);
-        }
-        for &rows in &problem.sparse {
-            columns.push(Cow::Borrowed(rows), Role::Terms, &weights);
-        }
+        let weights = problem.evidence.scaling_weights();
+        problem.sparse_parts().into_iter().for_each(|part| columns.push(part, Role::Terms, 0.0));
         if let Some((codes, count)) = problem.groups {
             let mut rows = SparseRows::new(count);
             for (&code, &weight) in codes.iter().zip(&weights) {
                 rows.push_row((code != MISSING && weight > 0.0).then_some((code, 1.0)));
             }
-            columns.push(Cow::Owned(rows), Role::Groups, &weights);
+            columns.push(BlockMatrix::new(&rows, &weights, false).into(), Role::Groups, 0.0);
         }
         for (covariates, centre) in judges {
             let (first, mut rows) = (columns.width(), SparseRows::new(covariates.len()));
             for item in 0..columns.items {
                 rows.push_row((0..).zip(covariates.iter().map(|one| one.values[item] as f32)));
             }
-            columns.push(Cow::Owned(rows), Role::Judges, &weights);
-            let size = covariates.len() as f64;
-            columns
-                .blocks
-                .last_mut()
-                .into_iter()
-                .for_each(|block| (block.centre, block.size) = (centre, size));
+            columns.push(BlockMatrix::plain(rows).into(), Role::Judges, centre);
             columns.judged.extend((first..).zip(covariates.into_iter().map(|one| one.weights)));
         }
         columns
     }
 
-    /// `weights` is how much each item counts towards a column's variance.
-    fn push(&mut self, mut rows: Cow<'a, SparseRows>, role: Role, weights: &[f64]) {
-        let (first, mut transposed) = (self.width(), rows.transposed());
-        let kept: Vec<usize> =
-            (0..rows.width()).filter(|&at| !transposed.row(at).is_empty()).collect();
-        let mut places = vec![None; rows.width()];
-        kept.iter().zip(first..).for_each(|(&column, at)| places[column] = Some(at));
-        if kept.len() < rows.width() {
-            transposed = transposed.take(kept.iter().copied());
-            rows = Cow::Owned(transposed.transposed());
-        }
-        let total: f64 = weights.iter().sum();
-        let variance = |column| {
-            let moments = transposed.row(column).iter().fold([0.0; 2], |[one, two], &(item, x)| {
-                let weighted = weights[item as usize] / total * f64::from(x);
-                [one + weighted, two + weighted * f64::from(x)]
-            });
-            (moments[1] - moments[0] * moments[0]).max(0.0)
-        };
-        let variances: Vec<f64> = (0..kept.len()).map(variance).collect();
-        // A variance above 1 multiplies the precision, so that no column drowns the others by its unit alone.
-        let members = (first..).zip(variances.iter().map(|variance| variance.max(1.0))).collect();
-        let size = variances.iter().map(|variance| variance.min(1.0)).sum();
-        self.blocks.push(Block { role, members, size, centre: 0.0 });
-        self.parts.push(Part { rows, transposed, range: first..first + kept.len(), places });
+    fn push(&mut self, part: Arc<BlockMatrix>, role: Role, centre: f64) {
+        let range = self.width()..self.width() + part.width();
+        self.blocks.push(Block { centre, ..Block::of(role, range.clone(), part.size) });
+        self.parts.push((part, range));
     }
 
     pub(super) fn width(&self) -> usize {
-        self.parts.last().map_or(0, |part| part.range.end)
+        self.parts.last().map_or(0, |(_, range)| range.end)
     }
 
     /// Where the weights of each part are.
     pub(super) fn ranges(&self) -> impl Iterator<Item = Range<usize>> {
-        self.parts.iter().map(|part| part.range.clone())
+        self.parts.iter().map(|(_, range)| range.clone())
     }
 
     pub(super) fn stored(&self) -> usize {
-        self.parts.iter().map(|part| part.rows.stored()).sum()
+        self.parts.iter().map(|(part, _)| part.entries()).sum()
     }
 
-    fn filled(&self) -> impl Iterator<Item = &Part<'a>> {
-        self.parts.iter().filter(|part| !part.range.is_empty())
+    fn filled(&self) -> impl Iterator<Item = (&BlockMatrix, Range<usize>)> {
+        let parts = self.parts.iter().map(|(part, range)| (&**part, range.clone()));
+        parts.filter(|(_, range)| !range.is_empty())
     }
 
     /// Each item's weighted sum, in double precision.
     pub(super) fn scores(&self, weights: &[f64]) -> Vec<f64> {
         let mut scores = vec![0.0; self.items];
-        self.filled()
-            .for_each(|part| add_to(&mut scores, &part.rows.scores(&weights[part.range.clone()])));
+        self.filled().for_each(|(part, own)| add_to(&mut scores, &part.times(&weights[own])));
         scores
     }
 
     pub(super) fn times<const N: usize>(&self, weights: &[Lanes<N>]) -> Vec<Lanes<N>> {
-        let parts = self.filled().map(|part| part.rows.times(&weights[part.range.clone()]));
+        let parts = self.filled().map(|(part, own)| part.times(&weights[own]));
         let total = parts.reduce(|mut total, part| {
             add_to(&mut total, &part);
             total
@@ -134,20 +108,21 @@ impl<'a> Columns<'a> {
         total.unwrap_or_else(|| vec![Lanes::ZERO; self.items])
     }
 
-    pub(super) fn transposed_times<const N: usize>(&self, by_item: &[Lanes<N>]) -> Vec<Lanes<N>> {
-        self.filled().flat_map(|part| part.transposed.times(by_item)).collect()
+    /// Adds `X' by_item` to `totals`.
+    pub(super) fn add_transposed<const N: usize>(
+        &self,
+        by_item: &[Lanes<N>],
+        totals: &mut [Lanes<N>],
+    ) {
+        self.filled().for_each(|(part, own)| part.add_transposed(by_item, &mut totals[own]));
     }
 
     /// The diagonal of `X' diag(by_item) X`.
     pub(super) fn squares(&self, by_item: &[f32]) -> impl Iterator<Item = f32> {
-        let term = |&(item, value): &(u32, f32)| by_item[item as usize] * value * value;
-        self.filled().flat_map(move |part| {
-            (0..part.range.len())
-                .map(move |column| part.transposed.row(column).iter().map(term).sum())
-        })
+        self.filled().flat_map(|(part, _)| part.squares(by_item))
     }
 
-    fn with_role(&self, role: Role) -> impl Iterator<Item = &Part<'a>> {
+    fn with_role(&self, role: Role) -> impl Iterator<Item = &(Arc<BlockMatrix>, Range<usize>)> {
         self.parts[1..]
             .iter()
             .zip(&self.blocks)
@@ -157,13 +132,14 @@ impl<'a> Columns<'a> {
 
     /// The weights of each sparse feature's original columns.
     pub(super) fn sparse_weights(&self, weights: &[f64]) -> Vec<Vec<f64>> {
-        let of_part =
-            |part: &Part| part.places.iter().map(|at| at.map_or(0.0, |at| weights[at])).collect();
-        self.with_role(Role::Terms).map(of_part).collect()
+        self.with_role(Role::Terms)
+            .map(|(part, own)| part.given_weights(&weights[own.clone()]))
+            .collect()
     }
 
     /// Where the effect of each group that has evidence is among the weights.
     pub(super) fn group_places(&self) -> Option<impl Iterator<Item = Option<usize>>> {
-        Some(self.with_role(Role::Groups).next()?.places.iter().copied())
+        let (part, own) = self.with_role(Role::Groups).next()?;
+        Some(part.places.iter().map(|at| at.map(|at| own.start + at)))
     }
 }

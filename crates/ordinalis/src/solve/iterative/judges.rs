@@ -125,6 +125,7 @@ impl<'a> Problem<'a> {
             offsets: self.offsets,
             sparse: self.sparse.clone(),
             penalty: Penalty::Auto,
+            parts: self.parts.clone(),
             item_effects: true,
             seed: self.seed,
             ..plain

@@ -1,18 +1,24 @@
 //! The iterative solver: Gauss-Newton steps and posterior draws by conjugate gradients. It forms no
 //! matrix of items by items or of columns by columns, so it takes text and items' own effects.
 
+mod axes;
+mod block_matrix;
 mod columns;
 mod draws;
 mod effects;
 mod errors;
 mod judges;
+
 mod posterior;
+mod relaxation;
 mod root;
+mod stored;
 mod system;
 
 use std::ops::Range;
 use std::sync::OnceLock;
 
+pub(crate) use block_matrix::BlockMatrix;
 pub(crate) use draws::Draws;
 pub(crate) use errors::Errors;
 pub(crate) use judges::JudgeFit;
@@ -29,10 +35,11 @@ use crate::evidence::{Derivatives, Order};
 use crate::num::newton::{Outcome, Stop};
 use crate::num::{Direction, Lanes, add_scaled, add_to};
 use columns::Columns;
+use relaxation::Relaxation;
 
 pub(super) struct Iterative<'a> {
     problem: &'a Problem<'a>,
-    columns: Columns<'a>,
+    columns: Columns,
     unknowns: Unknowns,
     /// The moves that the likelihood's parameters may make, the raters' first.
     directions: Vec<Direction>,
@@ -44,6 +51,7 @@ pub(super) struct Iterative<'a> {
     /// The square root of those derivatives' information, once it has been asked for.
     root: OnceLock<SparseRows>,
     has_sites: bool,
+    relaxation: Relaxation,
     /// Those of the last round.
     draws: Option<Draws>,
 }
@@ -69,6 +77,7 @@ impl<'a> Iterative<'a> {
             evaluated: None,
             root: OnceLock::new(),
             has_sites: false,
+            relaxation: Relaxation::default(),
             draws: None,
             problem,
             columns,
@@ -209,14 +218,17 @@ impl Solver for Iterative<'_> {
     fn minimise(&mut self, point: &mut Vec<f64>, prior: &Prior, stop: Stop) -> Result<Descent> {
         /// A step that gains less for each item moves none by a thousandth of its standard error.
         const NEGLIGIBLE: f64 = 1e-7;
+        let has_new_sites = self.has_sites && self.evaluated.is_none();
         let first = self.evaluate(point, prior);
         let (mut loss, mut steps, mut outcome) = (first, 0, Outcome::Stalled);
         while steps < stop.steps && loss.is_finite() && outcome == Outcome::Stalled {
             let (mut step, promised) = self.step(point, prior)?;
+            let of_raters = &mut step[..self.problem.layout.raters()];
+            if has_new_sites && steps == 0 {
+                self.relaxation.apply(of_raters);
+            }
             // One rater's overshoot would hide behind the others' gains in the line search.
-            step[..self.problem.layout.raters()]
-                .iter_mut()
-                .for_each(|change| *change = change.clamp(-0.5, 0.5));
+            of_raters.iter_mut().for_each(|change| *change = change.clamp(-0.5, 0.5));
             if promised <= stop.gain * loss.abs() + NEGLIGIBLE * self.unknowns.items as f64 {
                 outcome = Outcome::Converged;
             }

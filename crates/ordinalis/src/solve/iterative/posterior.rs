@@ -44,9 +44,9 @@ impl Posterior<'_> {
         read: impl FnOnce(&Posterior) -> Result<T>,
     ) -> Result<T> {
         let evidence = problem.has_random_effects().then(|| problem.evidence.by_outcome());
-        let split =
-            Problem { evidence: evidence.as_ref().unwrap_or(problem.evidence), ..problem.clone() };
-        let judges = JudgeFit::all(problem)?;
+        let evidence = evidence.as_ref().unwrap_or(problem.evidence);
+        let split = Problem { evidence, parts: problem.sparse_parts(), ..problem.clone() };
+        let judges = JudgeFit::all(&split)?;
         let mut solver = Iterative::new(&split, &judges);
         let start = solver.starting_point();
         let mode = Mode::find(&split, &mut solver, start, Stop::CLOSE)?;
@@ -230,7 +230,9 @@ impl Posterior<'_> {
         fit.point[contrasts.len()..].copy_from_slice(&weights[dense.clone()]);
         // The columns leave the indicators uncentred, which the thresholds have taken up.
         let shift = &solver.columns.shift;
-        let has_covariance = fit.point.len() <= MOST_COVARIANCES && problem.sparse.is_empty();
+        let has_covariance = !problem.only_predicts
+            && fit.point.len() <= MOST_COVARIANCES
+            && problem.sparse.is_empty();
         for at in (0..layout.grading.cuts()).map(|cut| layout.grading.threshold(cut)) {
             fit.point[at] -= along(shift, &weights);
             for &(term, centre) in shift.iter().filter(|_| has_covariance) {
@@ -244,7 +246,7 @@ impl Posterior<'_> {
         }
         (fit.reversal, fit.raters, fit.judges) =
             (self.reversal(), self.rater_effects()?, self.judges.clone());
-        fit.log_likelihood = self.log_likelihood();
+        (fit.log_likelihood, fit.parts) = (self.log_likelihood(), solver.problem.parts.clone());
         (fit.sparse, fit.groups, fit.agreement) =
             (solver.columns.sparse_weights(&weights), self.groups(), self.agreement());
         if problem.penalty == Penalty::Auto || problem.item_effects || !self.judges.is_empty() {

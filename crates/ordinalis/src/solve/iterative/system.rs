@@ -196,10 +196,7 @@ impl<'a> System<'a> {
                 node * (1.0 - share) - std::mem::replace(own, *own + node) * share
             });
             let explained: Vec<_> = explained.collect();
-            add_to(
-                &mut unknowns[layout.weights(score)],
-                &solver.columns.transposed_times(&explained),
-            );
+            solver.columns.add_transposed(&explained, &mut unknowns[layout.weights(score)]);
             if let Some(at) = layout.loading().filter(|_| score == 0) {
                 let total = Lanes::total(layout.items, |item| {
                     explained[item] * solver.scores[1][item] as f32

@@ -47,8 +47,7 @@ impl Inference<'_> {
             return Ok(None);
         };
         let problem = &fitter.problem(&model.shape);
-        let sandwich =
-            Sandwich { problem, point: &fit.mode, marginal, survey: fitter.survey_design() };
+        let sandwich = Sandwich::new(problem, (&fit.mode, marginal), fitter.survey_design());
         if !is_asked && !self.needs_clusters(&sandwich) {
             return Ok(None);
         }

@@ -103,7 +103,7 @@ impl Inference<'_> {
                 let (problem, Optimum { point, marginal, .. }) =
                     (&self.fitter.problem(shape), &optimum);
                 let (sandwich, of_model) = (
-                    Sandwich { problem, point, marginal, survey: self.fitter.survey_design() },
+                    Sandwich::new(problem, (point, marginal), self.fitter.survey_design()),
                     marginal.uncertainty(&directions),
                 );
                 let uncertainty =
