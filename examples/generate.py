@@ -1,7 +1,9 @@
 """Generate the example: a shop that sells used phones in four conditions.
 
 Its technician has graded 20 of 400 phones. Customers were shown pairs of phones and asked which is
-in better shape. Nothing here is real: every value is drawn from the seeded model below.
+in better shape. Apart from that, in battles.csv people compare five chatbots' answers to 60 prompts.
+
+Nothing here is real: every value is drawn from the seeded model below.
 """
 
 import csv
@@ -87,6 +89,17 @@ def write(name: str, header: Sequence[str], rows: Iterable[Sequence[object]]) ->
         csv.writer(file, lineterminator="\n").writerows([header, *rows])
 
 
+def battles() -> Iterable[list[object]]:
+    """Ten votes on each prompt, on which each chatbot does better or worse than usual."""
+    skills = {"aster": 1.2, "birch": 0.5, "cedar": 0.3, "dahlia": -0.6, "elm": -1.4}
+    for prompt in range(1, 61):
+        answers = {name: rng.gauss(skill, 1) for name, skill in skills.items()}
+        for _ in range(10):
+            left, right = rng.sample(list(skills), 2)
+            gap = answers[left] - answers[right] + rng.gauss(0, 1.5)
+            yield [left, right, "left" if gap > 0.3 else "right" if gap < -0.3 else "tie", prompt]
+
+
 def main() -> None:
     stock, later = (
         [phone(number) for number in range(1, 401)],
@@ -104,6 +117,7 @@ def main() -> None:
         (votes(*rng.sample(stock, 2)) for _ in range(800)),
     )
     write("test.csv", COLUMNS, ([p.id, *p.features, p.grade()] for p in later))
+    write("battles.csv", ["left", "right", "winner", "prompt"], battles())
 
 
 if __name__ == "__main__":
