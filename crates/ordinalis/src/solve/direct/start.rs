@@ -7,7 +7,7 @@ use crate::num::newton::{Outcome, Stop};
 use crate::num::{scrambled, spread_evenly};
 use crate::solve::fit::Solver;
 use crate::solve::hyperparameters::Hyperparameters;
-use crate::solve::{Obstacle, Problem, Source};
+use crate::solve::{Obstacle, Penalty, Problem, Source};
 
 impl Problem<'_> {
     /// Whether the loss is the convex one of proportional odds, with nothing else to fit.
@@ -88,7 +88,8 @@ fn from_sample(problem: &Problem) -> Result<Option<Vec<f64>>> {
         _ if !problem.can_be_sampled() => None,
         Source::Local(features) => sample(problem.evidence, problem.terms.terms.len())
             .map(|(items, evidence)| (features.take(&items), evidence)),
-        Source::Cluster(remote) => remote.sample(),
+        // A fitted penalty depends a little on where its rounds begin, and is to be the local fit's.
+        Source::Cluster(remote) => remote.sample().filter(|_| problem.penalty != Penalty::Auto),
     };
     let Some((features, evidence)) = drawn else { return Ok(None) };
     let (source, progress) = (Source::Local(&features), &problem.progress.nested());
