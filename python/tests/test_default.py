@@ -108,6 +108,16 @@ def test_rare_categories_do_not_give_held_out_grades_away():
     assert np.mean(covered) > 0.72
 
 
+def test_a_score_of_many_numbers_can_interact_with_one():
+    def data(rows, seed):
+        random = np.random.default_rng(seed)
+        X = random.normal(size=(rows, 40))
+        return X, graded(random, X[:, 1:].sum(axis=1) * np.where(X[:, 0] > 0, 0.8, 0.1))
+
+    model, linear = (one.fit(*data(1200, 0)) for one in (OrdinalAuto(), OrdinalLinear(penalty="auto")))
+    assert log_loss(model, *data(2000, 1)) < 0.92 * log_loss(linear, *data(2000, 1))
+
+
 def test_a_network_reads_a_category_as_it_does_its_indicators():
     """Contributions multiply the indicators out, and predictions look the weights up."""
     random = np.random.default_rng(0)

@@ -27,45 +27,17 @@ pub(crate) struct Stage {
     rival: OnceLock<Rival>,
 }
 
-/// Another learner's scores. A fit that adds nothing to them stops early.
+/// Another learner's held-out scores. A fit that adds nothing to them stops early.
 struct Rival {
-    held_out: Vec<f64>,
+    scores: Vec<f64>,
     alone: Regression,
-    /// Every item's under each fold's fit, if a fit is to learn only what they miss. Otherwise empty.
-    offsets: Vec<Vec<f64>>,
 }
 
 impl Stage {
-    pub(crate) fn set_rival(
-        &self,
-        held_out: Vec<f64>,
-        offsets: Vec<Vec<f64>>,
-        progress: &Progress,
-    ) -> Result<()> {
-        let alone = self.validation.regress(&[(&held_out, Calibration::ANY_SLOPE)], progress)?;
-        self.rival.get_or_init(|| Rival { held_out, alone, offsets });
+    pub(crate) fn set_rival(&self, scores: Vec<f64>, progress: &Progress) -> Result<()> {
+        let alone = self.validation.regress(&[(&scores, Calibration::ANY_SLOPE)], progress)?;
+        self.rival.get_or_init(|| Rival { scores, alone });
         Ok(())
-    }
-
-    /// What a fold's fit adds its scores to, if anything.
-    pub(super) fn offset(&self, fold: usize) -> Option<&Vec<f64>> {
-        self.rival.get()?.offsets.get(fold)
-    }
-
-    /// The regression of the held-out evidence on the rival's scores and these, if there is a rival.
-    pub(crate) fn beside_rival(
-        &self,
-        scores: &[f64],
-        progress: &Progress,
-    ) -> Result<Option<Regression>> {
-        let both = |Rival { held_out, alone, .. }: &Rival| {
-            let columns = [&held_out[..], scores].map(|scores| (scores, Calibration::ANY_SLOPE));
-            let point = [&alone.point[..], &[0.0]].concat();
-            let start = Regression { layout: alone.layout.clone(), point, ..*alone };
-            let Validation { evidence, votes, .. } = &self.validation;
-            Regression::fit((evidence, *votes), &columns, Some(&start), progress)
-        };
-        self.rival.get().map(both).transpose()
     }
 
     /// Whether these held-out scores would get no share in a blend with the rival's.
@@ -73,10 +45,13 @@ impl Stage {
         /// The nats that they must add.
         const LEAST_GAIN: f64 = 1.0;
 
-        let fits = self.beside_rival(scores, progress)?.zip(self.rival.get());
-        Ok(fits.is_some_and(|(both, Rival { alone, .. })| {
-            both.weights()[1] <= 0.0 || both.log_likelihood < alone.log_likelihood + LEAST_GAIN
-        }))
+        let Some(Rival { scores: rival, alone }) = self.rival.get() else { return Ok(false) };
+        let columns = [&rival[..], scores].map(|scores| (scores, Calibration::ANY_SLOPE));
+        let point = [&alone.point[..], &[0.0]].concat();
+        let start = Regression { layout: alone.layout.clone(), point, ..*alone };
+        let Validation { evidence, votes, .. } = &self.validation;
+        let both = Regression::fit((evidence, *votes), &columns, Some(&start), progress)?;
+        Ok(both.weights()[1] <= 0.0 || both.log_likelihood < alone.log_likelihood + LEAST_GAIN)
     }
 }
 

@@ -43,10 +43,7 @@ impl<'a, T: Trainee + AsMut<Descent<'a>>, F: Fn(usize, Descent<'a>) -> T> Traine
         const CHANCE: f64 = 2.0;
         let (departure, loss) = self.train(stage, sum.trainees.len(), &sum.scores)?;
         // Averaging over "none" and "this one" by their held-out likelihoods shrinks a doubtful departure.
-        let with_offset = |fold| start_of(stage, fold, &sum.scores).expect("each fold has a base");
-        let starts: Vec<Vec<f64>> = (0..sum.scores.len()).map(with_offset).collect();
-        let pooled = Pooled::new(&Vec::from_iter(starts.iter().map(Vec::as_slice)), self.held);
-        let without = stage.validation.loss(&pooled.held_out, self.progress)?;
+        let without = stage.validation.loss(&sum.pooled(self.held).held_out, self.progress)?;
         let without = without.min(-stage.validation.regress(&[], self.progress)?.log_likelihood);
         let share = match predicts {
             true if loss < without => logistic(without - loss - CHANCE),
@@ -60,13 +57,12 @@ impl<'a, T: Trainee + AsMut<Descent<'a>>, F: Fn(usize, Descent<'a>) -> T> Traine
         Ok(sum)
     }
 
-    /// With the held-out loss. The scores are those of the step that was kept. They include the
-    /// bases, but not the stage's offsets.
+    /// With the held-out loss. The scores, which include the bases, are those of the step that was kept.
     fn train(&self, stage: &'a Stage, first: usize, bases: &[Vec<f64>]) -> Result<(Sum<T>, f64)> {
         let (Stage { training, validation, .. }, progress) = (stage, self.progress);
         let start = |(fold, evidence): (usize, _)| {
             let descent =
-                Descent::new(evidence, validation.votes, start_of(stage, fold, bases), progress)?;
+                Descent::new(evidence, validation.votes, bases.get(fold).cloned(), progress)?;
             Ok((self.new)(first + fold, descent))
         };
         let mut trainees: Vec<T> = training.iter().enumerate().map(start).collect::<Result<_>>()?;
@@ -86,20 +82,9 @@ impl<'a, T: Trainee + AsMut<Descent<'a>>, F: Fn(usize, Descent<'a>) -> T> Traine
             both.for_each(|(kept, one)| kept.clone_from(&one.as_mut().scores));
         };
         let (stopped, loss) = self.schedule.race(&mut trainees, progress, look, keep, beaten)?;
-        for (fold, scores) in scores.iter_mut().enumerate() {
-            stage.offset(fold).into_iter().for_each(|offset| add_scaled(scores, -1.0, offset));
-        }
         let (factors, offsets) = (vec![1.0; trainees.len()], vec![0.0; trainees.len()]);
         Ok((Sum { trainees, factors, offsets, scores, stopped }, loss))
     }
-}
-
-/// The scores that a fold's fit adds to, unless they are zero.
-fn start_of(stage: &Stage, fold: usize, bases: &[Vec<f64>]) -> Option<Vec<f64>> {
-    let mut parts = bases.get(fold).into_iter().chain(stage.offset(fold));
-    let mut start = parts.next()?.clone();
-    parts.for_each(|part| add_scaled(&mut start, 1.0, part));
-    Some(start)
 }
 
 impl<T> Sum<T> {

@@ -50,6 +50,7 @@ impl ByCut {
     /// `plain` is the blend's.
     pub(super) fn fit(
         task: &Task,
+        by_fit: &[Features],
         held: &HeldOut,
         plain: Forecast,
     ) -> Result<(Option<Self>, Forecast)> {
@@ -70,6 +71,7 @@ impl ByCut {
             let tested = boost::on_folds(
                 &settings,
                 &Task { evidence, progress, ..*task },
+                by_fit,
                 &held,
                 &mut Vec::new(),
             )?;

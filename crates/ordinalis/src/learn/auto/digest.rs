@@ -1,9 +1,7 @@
 //! How trees and the network read wide data: as the linear member's score for it, and a few components.
 //!
 //! They train on scores from linear fits that did not see the item, as in stacking (Wolpert 1992).
-//! Dense features have no such score. The members read those as they are too, and could tell a rare
-//! category's held-out grade from how its score differs between the folds. They instead start from the
-//! linear member's fit to their own fold.
+//! Dense features are the exception, since they are read as they are too: see [`scores_by_fit`].
 
 use std::borrow::Cow;
 
@@ -29,7 +27,7 @@ const MOST_TREE_FEATURES: f64 = 16.0;
 pub(crate) struct Digest {
     /// A feature of text or sparse rows, or `None` for all dense features together.
     pub(crate) feature: Option<usize>,
-    /// These standardise the block's score. A scale of zero leaves it out.
+    /// These standardise the block's score.
     pub(crate) centre: f64,
     pub(crate) scale: f64,
     /// Of the feature's columns, or of the linear member's terms.
@@ -113,10 +111,7 @@ impl Digest {
         linear: &LinearFit,
         features: &Features,
     ) -> Self {
-        let Standard { centre, scale } = match feature {
-            Some(_) => Standard::of(&linear.block_scores(features, feature)),
-            None => Standard { centre: 0.0, scale: 0.0 },
-        };
+        let Standard { centre, scale } = Standard::of(&linear.block_scores(features, feature));
         Self { feature, centre, scale, components, slopes: vec![0.0; Self::COLUMNS] }
     }
 
@@ -173,6 +168,21 @@ pub(super) fn extended<'a>(
         columns: features.columns.iter().enumerate().map(view).chain(numbers).collect(),
         matrix: features.matrix.filter(|_| further.is_empty()),
     }
+}
+
+/// The further columns as each fit is to read them, where the last digest is of the dense features.
+/// `scores` has that block's under each of the linear member's fits.
+///
+/// An out-of-fold score would leak: in a rare category it is about the sum of the grades without the
+/// item's own, and a learner that sees the category can work that grade out. So each fit reads the
+/// score of the linear fit to its own training items.
+pub(super) fn scores_by_fit(columns: &[Vec<f64>], scores: Vec<Vec<f64>>) -> Vec<Vec<Vec<f64>>> {
+    let with = |scores: Vec<f64>| {
+        let mut own = columns.to_vec();
+        own[columns.len() - Digest::COLUMNS] = scores;
+        own
+    };
+    scores.into_iter().map(with).collect()
 }
 
 /// The schema of features that are [`extended`] by so many digests.

@@ -1,6 +1,6 @@
 //! Fitting every member on the same folds, and blending them.
 
-use super::digest::{Reading, extended, extended_schema};
+use super::digest::{Reading, extended, extended_schema, scores_by_fit};
 use super::model::{AutoModel, Blend, Part, Tried};
 use super::shares::{shares, weighted_sum, weights};
 use super::{ByCut, Digest};
@@ -42,8 +42,6 @@ struct Candidate {
     voted: Option<Vec<f64>>,
     /// The factor from its score for the votes to the size of those.
     voted_scale: f64,
-    /// Whether its score is only what the linear member's misses.
-    departs: bool,
 }
 
 impl Candidate {
@@ -56,7 +54,6 @@ impl Candidate {
             held_out,
             voted: tested.voted,
             voted_scale: 1.0,
-            departs: false,
         }
     }
 
@@ -97,35 +94,35 @@ impl Candidate {
 
 fn blend(task: &Task, held: &HeldOut, notices: &mut Vec<Notice>) -> Result<Tested<AutoModel>> {
     let (mut said, mut reading) = (Vec::new(), Reading::default());
-    let (mut linear, held_out_blocks) = linear::on_folds(task, held, &mut said, |fit| {
+    let (mut linear, block_scores) = linear::on_folds(task, held, &mut said, |fit| {
         reading = Reading::new(task, fit);
-        reading.blocks.iter().filter(|(block, _)| block.is_some()).map(|one| one.0).collect()
+        reading.blocks.iter().map(|(block, _)| *block).collect()
     })?;
     // A blend shows no standard errors, and their matrix would be most of a wide model's file.
     linear.model.uncertainty = Uncertainty::Unknown;
-    let Reading { blocks, for_trees, for_net } = reading;
     for (stage, scores) in held.stages.iter().zip(linear.voted.iter().chain([&linear.held_out])) {
-        stage.set_rival(scores.clone(), Vec::new(), task.progress)?;
+        stage.set_rival(scores.clone(), task.progress)?;
     }
+    let Reading { blocks, for_trees, for_net } = reading;
     let digest = |(block, components)| Digest::new(block, components, &linear.model, task.features);
     let digests: Vec<Digest> = blocks.into_iter().map(digest).collect();
-    let (mut columns, mut held_out_blocks) = (Vec::new(), held_out_blocks.into_iter());
-    for digest in &digests {
-        let mut own = digest.columns(&linear.model, task.features);
-        if let Some(held_out) = held_out_blocks.next() {
-            own[0] = held_out;
-        }
-        columns.extend(own);
+    let mut columns = Vec::new();
+    for (digest, held_out) in digests.iter().zip(block_scores.out_of_fold) {
+        columns.push(held_out);
+        columns.extend(digest.columns(&linear.model, task.features).into_iter().skip(1));
     }
     let schema = &extended_schema(task.schema, digests.len());
-    let features =
-        [&for_trees, &for_net].map(|reads| extended(task.features, |at| reads[at], &columns));
+    let columns_by_fit = scores_by_fit(&columns, block_scores.dense_by_fit);
+    let view = |reads: &[bool], columns| extended(task.features, |at| reads[at], columns);
+    let features = [&for_trees, &for_net].map(|reads| view(reads, &columns));
+    let [trees_by_fit, net_by_fit] = [&for_trees, &for_net]
+        .map(|reads| Vec::from_iter(columns_by_fit.iter().map(|columns| view(reads, columns))));
     let [of_trees, of_net] = features.each_ref().map(|features| Task { schema, features, ..*task });
     // Side by side, one trains while the other judges its held-out items on one thread.
     let of_net = Task { progress: &task.progress.nested(), ..of_net };
     let (trees, net) = rayon::join(
-        || boost::on_folds(&BoostSettings::default(), &of_trees, held, &mut said),
-        || net::on_folds(&NetSettings::default(), &of_net, held),
+        || boost::on_folds(&BoostSettings::default(), &of_trees, &trees_by_fit, held, &mut said),
+        || net::on_folds(&NetSettings::default(), &of_net, &net_by_fit, held),
     );
     let candidates = vec![
         Candidate::new(trees?, Fitted::Boost),
@@ -138,9 +135,12 @@ fn blend(task: &Task, held: &HeldOut, notices: &mut Vec<Notice>) -> Result<Teste
     let Tested { model: mut blend, held_out, voted, .. } = weigh(candidates, digests, task, held)?;
     // Without digests, as where the linear member won alone, the features are the table's own.
     let own = extended(task.features, |at| for_trees[at], &[]);
-    let of_cuts =
-        if blend.digests.is_empty() { Task { features: &own, ..*task } } else { of_trees };
-    let (by_cut, forecast) = ByCut::fit(&of_cuts, held, blend.link.forecast(held_out.clone()))?;
+    let (of_cuts, by_fit) = match blend.digests.is_empty() {
+        true => (Task { features: &own, ..*task }, &[][..]),
+        false => (of_trees, &trees_by_fit[..]),
+    };
+    let (by_cut, forecast) =
+        ByCut::fit(&of_cuts, by_fit, held, blend.link.forecast(held_out.clone()))?;
     blend.by_cut = by_cut;
     blend.measure_importances(task)?;
     Ok(Tested { model: AutoModel::Blend(blend.into()), held_out, voted, forecast: Some(forecast) })
@@ -160,19 +160,18 @@ fn weigh(
         .transpose()?;
     let voted = expected.as_ref().map(|weights| weighted_sum(&of_votes, weights));
     let columns: Vec<&[f64]> = candidates.iter().map(|one| &one.held_out[..]).collect();
-    let last = held.stages.last().expect("there is a stage");
-    let validation = &last.validation;
+    let validation = &held.stages.last().expect("there is a stage").validation;
     let shares = shares(&weights(&columns, expected.as_deref(), validation, task)?);
     let blended = weighted_sum(&columns, &shares);
     let loss = |scores: &[f64]| {
         Ok(Some(validation.loss(scores, task.progress)?).filter(|loss| loss.is_finite()))
     };
     let tried = |(one, &share): (&Candidate, &f64)| {
-        let held_out_loss = match one.departs {
-            true => last.beside_rival(&one.held_out, task.progress)?.map(|fit| -fit.log_likelihood),
-            false => loss(&one.held_out)?,
-        };
-        Ok(Tried { model: one.fitted.name().to_owned(), share, held_out_loss })
+        Ok(Tried {
+            model: one.fitted.name().to_owned(),
+            share,
+            held_out_loss: loss(&one.held_out)?,
+        })
     };
     let tried = candidates.iter().zip(&shares).map(tried).collect::<Result<_>>()?;
     let linear = candidates.last().expect("there are candidates");

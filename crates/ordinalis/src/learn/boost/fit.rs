@@ -2,11 +2,14 @@
 
 use std::sync::Arc;
 
+use rayon::prelude::*;
+
 use super::rows::Rows;
 use super::sequence::{Sequence, Setup};
 use super::stored::StoredPage;
 use super::{BoostModel, BoostSettings, bins};
 use crate::base::{Notice, Progress, Result};
+use crate::features::Features;
 use crate::learn::{WithTest, fit_on_folds};
 use crate::resample::{Descent, HeldOut, Tested, Trainee, cross_fit};
 use crate::solve::{Agreement, Source, Task};
@@ -21,7 +24,7 @@ pub(super) fn fit(
         return Ok((task.on_known_items(|task| on_every_row(settings, task, notices))?, None));
     }
     fit_on_folds(settings, task, settings.votes(), notices, |task, held, notices| {
-        on_folds(settings, task, held, notices)
+        on_folds(settings, task, &[], held, notices)
     })
 }
 
@@ -30,7 +33,7 @@ fn on_every_row(
     task: &Task,
     notices: &mut Vec<Notice>,
 ) -> Result<BoostModel> {
-    let binned = Binned::new(settings, task)?;
+    let binned = Binned::new(settings, task, &[])?;
     let mut booster = binned.booster(
         Descent::new(task.evidence, settings.votes(), None, task.progress)?,
         task,
@@ -45,13 +48,15 @@ fn on_every_row(
     Ok(binned.setup.model([(booster.sequence, stretch)], link))
 }
 
+/// `by_fit` has the features that each fit reads, or is empty if all read the task's.
 pub(in crate::learn) fn on_folds(
     settings: &BoostSettings,
     task: &Task,
+    by_fit: &[Features],
     held: &HeldOut,
     notices: &mut Vec<Notice>,
 ) -> Result<Tested<BoostModel>> {
-    let binned = Binned::new(settings, task)?;
+    let binned = Binned::new(settings, task, by_fit)?;
     let booster = |number, descent| binned.booster(descent, task, number, held.folds.fits());
     let (boosters, crossed) = cross_fit(held, binned.setup.schedule(), task.progress, booster)?;
     let sequences = boosters.into_iter().map(|booster| booster.sequence);
@@ -65,15 +70,18 @@ pub(in crate::learn) fn on_folds(
 
 struct Binned<'a> {
     setup: Setup<'a>,
-    pages: Vec<Arc<StoredPage>>,
+    /// For all fits, or for each.
+    pages: Vec<Vec<Arc<StoredPage>>>,
 }
 
 impl<'a> Binned<'a> {
-    fn new(settings: &'a BoostSettings, task: &Task<'a>) -> Result<Self> {
+    fn new(settings: &'a BoostSettings, task: &Task<'a>, by_fit: &[Features]) -> Result<Self> {
         let columns = bins::columns(task.features, settings.max_bins);
         let setup = Setup::new(settings, task.schema, task.features.rows, columns)?;
         task.progress.check()?;
-        Ok(Self { pages: StoredPage::all(&setup.columns, task.features), setup })
+        let views = if by_fit.is_empty() { std::slice::from_ref(task.features) } else { by_fit };
+        let pages = views.par_iter().map(|view| StoredPage::all(&setup.columns, view)).collect();
+        Ok(Self { setup, pages })
     }
 
     /// The booster of one of `folds` folds, which share the threads.
@@ -86,7 +94,11 @@ impl<'a> Binned<'a> {
     ) -> Booster<'b> {
         let threads = rayon::current_num_threads().div_ceil(folds);
         Booster {
-            rows: Rows::new(Arc::clone(&self.setup.columns), &self.pages, threads),
+            rows: Rows::new(
+                Arc::clone(&self.setup.columns),
+                &self.pages[fold % self.pages.len()],
+                threads,
+            ),
             descent,
             sequence: self.setup.sequence(task.seed, fold),
         }

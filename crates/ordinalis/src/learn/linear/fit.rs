@@ -65,7 +65,7 @@ pub(in crate::learn) fn on_folds(
     held: &HeldOut,
     notices: &mut Vec<Notice>,
     blocks: impl FnOnce(&LinearFit) -> Vec<Option<usize>>,
-) -> Result<(Tested<LinearFit>, Vec<Vec<f64>>)> {
+) -> Result<(Tested<LinearFit>, BlockScores)> {
     /// For the items that `held` never holds out.
     const FURTHER_FOLDS: usize = 4;
 
@@ -111,9 +111,24 @@ pub(in crate::learn) fn on_folds(
                 is_left(item).then(|| folds.of(item).unwrap_or(0))
             });
         }
+        let of_dense = |refit| {
+            let scores = model.block_scores_of(refit, None);
+            let standard = Standard::of(&scores);
+            scores.into_iter().map(|score| standard.apply(score)).collect()
+        };
+        let dense_by_fit = refits.iter().filter(|_| blocks.contains(&None)).map(of_dense).collect();
         let model = model.for_new_items(fit.new_item_variance);
-        Ok((Tested { model, held_out, voted, forecast: None }, columns))
+        let scores = BlockScores { out_of_fold: columns, dense_by_fit };
+        Ok((Tested { model, held_out, voted, forecast: None }, scores))
     })
+}
+
+/// Every item's standardised scores for some blocks of the features.
+pub(in crate::learn) struct BlockScores {
+    /// By block, from a fit that did not see the item.
+    pub(in crate::learn) out_of_fold: Vec<Vec<f64>>,
+    /// Under each fold's fit, if the dense features are one of the blocks.
+    pub(in crate::learn) dense_by_fit: Vec<Vec<f64>>,
 }
 
 /// All that is settled before the terms are.

@@ -13,6 +13,7 @@ use super::network::Network;
 use super::outputs::add_scores;
 use super::settings::NetPlan;
 use crate::base::{Notice, Progress, Result};
+use crate::features::Features;
 use crate::predict::VotedPart;
 use crate::resample::{Descent, HeldOut, Tested, Trainee, cross_fit};
 use crate::solve::{Agreement, Source, Task};
@@ -42,20 +43,23 @@ pub(super) fn on_every_row(
     })
 }
 
+/// `by_fit` has the features that each fit reads, or is empty if all read the task's.
 pub(in crate::learn) fn on_folds(
     settings: &NetSettings,
     task: &Task,
+    by_fit: &[Features],
     held: &HeldOut,
 ) -> Result<Tested<NetModel>> {
     let plan = settings.plan(task)?;
-    let inputs = Inputs::new(&plan.encoding, task.features);
+    let views = if by_fit.is_empty() { slice::from_ref(task.features) } else { by_fit };
+    let inputs = Vec::from_iter(views.iter().map(|view| Inputs::new(&plan.encoding, view)));
     // A departure is learned from the graded items alone, which may be far fewer.
     let of_grades =
         settings.sized(plan.encoding.clone(), task, task.evidence.tally().graded.max(1));
-    let fit = |number, descent| {
+    let fit = |number: usize, descent| {
         Fit::new(
             if number < (held.judges.len() + 1) * held.folds.fits() { &plan } else { &of_grades },
-            &inputs,
+            &inputs[number % inputs.len()],
             descent,
             number,
         )

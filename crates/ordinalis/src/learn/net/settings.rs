@@ -154,7 +154,7 @@ impl Learn for NetSettings {
         match (self.head, self.early_stopping) {
             (Head::Cumulative, true) => {
                 fit_on_folds(self, task, self.votes(), notices, |task, held, _| {
-                    cumulative::on_folds(self, task, held)
+                    cumulative::on_folds(self, task, &[], held)
                 })
             }
             (Head::Cumulative, false) => Ok((
