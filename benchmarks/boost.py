@@ -1,6 +1,6 @@
 """Boosted trees beside LightGBM's plain regression, and `auto` beside CatBoost.
 
-python benchmarks/boost.py [peers] [memory] [growth] [one_row] [auto]
+python benchmarks/boost.py [peers] [memory] [growth] [one_row] [auto] [awkward]
 """
 
 from functools import partial
@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from common import DATA, THREADS, best_time, extra_memory, generate, in_new_process, run
+from common import DATA, THREADS, best_time, extra_memory, generate, generate_votes, in_new_process, run
 from lightgbm import LGBMRegressor
 
 from ordinalis import OrdinalAuto, OrdinalBoost
@@ -71,5 +71,28 @@ def auto() -> None:
         print(f"bank2-10: auto {own:.2f} s, {kind.__name__} {peer:.2f} s, ratio {own / peer:.2f}")
 
 
+def awkward() -> None:
+    """`auto` on many columns, on useless categories, on ever more votes, and on one row of a frame."""
+    from catboost import CatBoostRegressor
+
+    own, peer = (
+        OrdinalAuto(n_jobs=THREADS),
+        CatBoostRegressor(thread_count=THREADS, verbose=0, allow_writing_files=False),
+    )
+    (wide, _, of_wide), (X, _, y) = generate(5000, 200), generate(2400, 30)
+    zips = pd.DataFrame(X).add_prefix("x").assign(zip=[f"z{at % 900}" for at in range(len(X))])
+    for name, table, grades, categories in (("5000 x 200", wide, of_wide, None), ("900 categories", zips, y, ["zip"])):
+        mine = best_time(partial(own.fit, table, grades), 1)
+        theirs = best_time(partial(peer.fit, table, grades, cat_features=categories), 1)
+        print(f"{name}: auto {mine:.2f} s, CatBoost {theirs:.2f} s, ratio {mine / theirs:.2f}")
+    mine, theirs = (best_time(partial(model.predict, zips[:1]), 200) for model in (own, peer))
+    print(f"one row of that frame: auto {mine * 1e6:.0f} µs, CatBoost {theirs * 1e6:.0f} µs")
+
+    X, scores, y = generate(5000, 10)
+    known = np.where(np.arange(len(y)) < 250, y, np.nan)
+    for count in (25_000, 250_000):
+        print(f"{count} votes: {best_time(partial(own.fit, X, known, pairs=generate_votes(scores, count)), 1):.2f} s")
+
+
 if __name__ == "__main__":
-    run(peers, memory, growth, one_row, auto)
+    run(peers, memory, growth, one_row, auto, awkward)
