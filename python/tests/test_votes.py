@@ -162,7 +162,9 @@ def swiss_votes(rng, scores, rounds, raters):
         won = rng.random(len(left)) < expit(scores[left] - scores[right])
         wins[np.where(won, left, right)] += 1
         rater = (turn + rng.integers(2, size=len(left))) % raters
-        tables.append(pd.DataFrame(dict(left=left, right=right, winner=np.where(won, "left", "right"), rater=rater)))
+        tables.append(
+            pd.DataFrame({"left": left, "right": right, "winner": np.where(won, "left", "right"), "rater": rater})
+        )
     return pd.concat(tables)
 
 

@@ -65,21 +65,25 @@ def fit(
         )
     features = blocks(X, "X")
     settings = estimator._settings(_column_names(X))
-    first_request = _core.cluster_first_request(settings)
+    first_request: bytes = _core.cluster_first_request(settings)
     grades, weights = blocks_beside(X, y, "y"), blocks_beside(X, sample_weight, "sample_weight")
     drops_unknown = _drops_unknown(pairs, ids, unknown)
     client = client or _current_client()
 
+    summaries: list[Lazy]
     if y is None:
         read_evidence_grades(None, None, other_evidence=pairs is not None)
         summaries = [delayed(_ungraded)(block) for block in features]
     else:
         declared = delayed(estimator.grades, traverse=False)
         summaries = [delayed(_distinct)(block, declared, pairs is not None, at) for at, block in enumerate(grades)]
-    bare = [delayed(read_partition)(block, None, None, None, place, 0) for place, block in enumerate(features)]
+    bare: list[Lazy] = [
+        delayed(read_partition)(block, None, None, None, place, 0) for place, block in enumerate(features)
+    ]
     # In one graph, so that the files are read once for the grades and the features.
     found = client.compute([*summaries, *replies(bare, first_request)], sync=True)
     answered = {first_request: found[len(summaries) :]}
+    sizes: list[int]
     sizes, labels = _sizes_and_grades(found[: len(summaries)], estimator.grades)
     scale = None if labels is None else Scale(*_core.grade_scale(labels))
     firsts = np.cumsum([0, *sizes])

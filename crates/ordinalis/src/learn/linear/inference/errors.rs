@@ -41,7 +41,7 @@ impl Inference<'_> {
         }
         let Some(marginal) = &fit.marginal else {
             notices.extend(is_asked.then(|| Notice::warning(
-                "a fit with text, or with effects for items or groups beside a penalty, votes or raters, has no \
+                "a fit with text or judges, or with effects for items or groups beside a penalty, votes or raters, has no \
                  robust standard errors, so these are the model's",
             )));
             return Ok(None);
