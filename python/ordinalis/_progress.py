@@ -16,7 +16,7 @@ class Bar:
             self.close()
             return
         if self._bar is None:
-            self._bar = tqdm(desc=stage, total=total, initial=done, unit="", delay=2, leave=False)
+            self._bar = tqdm(desc=stage, total=total, initial=done, unit="", delay=2, mininterval=1, leave=False)
         self._bar.update(done - self._bar.n)
 
     def close(self) -> None:

@@ -46,6 +46,8 @@ struct Cli {
 /// Runs a command line, whose first word is the program's name, and returns the exit code: 0 for
 /// success, 2 for a wrong call and 1 for any other failure.
 pub fn run(args: impl IntoIterator<Item = OsString>) -> u8 {
+    #[cfg(feature = "encoder")]
+    ordinalis_io::enable_encoders();
     match Cli::try_parse_from(args) {
         Ok(cli) => failure::report(cli.run()),
         Err(usage) => {

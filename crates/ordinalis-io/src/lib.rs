@@ -17,6 +17,8 @@
 
 #[doc(hidden)]
 pub mod dataset;
+#[cfg(feature = "encoder")]
+mod encoder;
 mod escape;
 mod limits;
 mod model;
@@ -31,6 +33,8 @@ use std::fmt::Display;
 
 use ordinalis::{Error, ErrorKind};
 
+#[cfg(feature = "encoder")]
+pub use encoder::enable_encoders;
 #[doc(hidden)]
 pub use escape::printable_json;
 pub use model::{load_model, read_model, save_model};

@@ -30,6 +30,8 @@ pub fn read_model(input: impl Read) -> Result<Model> {
 
 /// `size` is what the input is known to hold at least.
 fn read_sized(input: impl Read, size: u64) -> Result<Model> {
+    #[cfg(feature = "encoder")]
+    crate::enable_encoders();
     let mut input = BufReader::new(input.take(MAX_MODEL_BYTES + 1));
     // A table given in the model's place may be huge, so it is refused before it is read.
     if !input.fill_buf().map_err(unreadable)?.trim_ascii_start().starts_with(b"{") {

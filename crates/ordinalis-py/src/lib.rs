@@ -82,6 +82,8 @@ mod _core {
 
     #[pymodule_init]
     fn init(_module: &Bound<'_, PyModule>) -> PyResult<()> {
+        #[cfg(feature = "encoder")]
+        ordinalis_io::enable_encoders();
         crate::pool::adopt_this_thread()
     }
 }

@@ -72,7 +72,7 @@ impl Model {
         })
     }
 
-    fn embedders(&self) -> impl Iterator<Item = &Embedder> {
+    pub(super) fn embedders(&self) -> impl Iterator<Item = &Embedder> {
         self.schema().fields.iter().filter_map(Field::embedder)
     }
 

@@ -18,6 +18,8 @@ pub struct Summary {
     model: &'static str,
     grades: Option<Vec<String>>,
     trained_on: Tally,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    encoder: Option<String>,
     decide: Option<Decide>,
     cut_points: Option<CutPoints>,
     #[serde(flatten)]
@@ -39,6 +41,7 @@ impl Model {
             model: parts.fitted.name(),
             grades: parts.scale.as_ref().map(|scale| scale.labels().to_vec()),
             trained_on: parts.trained_on.clone(),
+            encoder: self.embedders().next().map(|embedder| embedder.record.location.clone()),
             decide: parts.settings.decide.clone(),
             cut_points: parts.cut_points.clone(),
             learner: parts.fitted.summary(&parts.features, parts.scale.as_ref()),
@@ -66,6 +69,9 @@ impl fmt::Display for Summary {
             (true, true) => write!(f, "; {votes:.0} votes and {rankings:.0} rankings")?,
             (false, true) => write!(f, "; {rankings:.0} rankings")?,
             (false, false) => {}
+        }
+        if let Some(encoder) = &self.encoder {
+            write!(f, "\nEncoder: {}", printable(encoder))?;
         }
         if let Some(agreement) = &self.agreement {
             write!(f, "\nAgree:   {agreement}")?;
