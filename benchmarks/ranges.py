@@ -30,6 +30,13 @@ def plain(random: Generator, rows: int) -> Drawn:
     return Auto().fit(X[:rows], y[:rows]), X[rows:], y[rows:]
 
 
+def weak(random: Generator, rows: int) -> Drawn:
+    """Twenty features say little, so that tuning on the held-out grades finds much by chance."""
+    X = random.normal(size=(rows + NEW, 20))
+    y = graded(X[:, 0] + X[:, 1] * X[:, 2] / 2 + 2 * random.logistic(size=len(X)))
+    return Auto().fit(X[:rows], y[:rows]), X[rows:], y[rows:]
+
+
 def wrong_model(random: Generator, rows: int) -> Drawn:
     """A linear fit to a curve, whose noise has heavy tails and grows with a feature."""
     X = random.normal(size=(rows + NEW, 3))
@@ -68,6 +75,7 @@ def periods(random: Generator, rows: int, told: bool = True) -> Drawn:
 
 STUDIES: dict[str, tuple[Callable[[Generator, int], Drawn], tuple[int, int]]] = {
     "plain": (plain, (25, 500)),
+    "weak": (weak, (130, 1000)),
     "wrong-model": (wrong_model, (40, 500)),
     "votes": (votes, (200, 1000)),
     "visits": (visits, (150, 750)),

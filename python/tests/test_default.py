@@ -203,10 +203,10 @@ def test_the_command_line_explains_and_gives_ranges(models, tmp_path):
 @pytest.mark.parametrize(
     ("kind", "damage"),
     [
-        ("text", lambda blend: blend["digests"][0].update(feature=0)),
-        ("text", lambda blend: blend["digests"][0]["components"]["columns"].append(10**6)),
+        ("text", lambda blend: blend["reductions"][0].update(feature=0)),
+        ("text", lambda blend: blend["reductions"][0]["components"]["columns"].append(10**6)),
         ("text", lambda blend: blend["parts"].pop()),
-        ("wide", lambda blend: blend["digests"][0]["slopes"].pop()),
+        ("wide", lambda blend: blend["reductions"][0]["slopes"].pop()),
         ("wide", lambda blend: blend["importances"].pop()),
         ("by cut", lambda blend: blend["by_cut"]["cuts"][-1].update(above=3)),
         ("by cut", lambda blend: blend["by_cut"]["cuts"].reverse()),

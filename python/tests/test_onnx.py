@@ -61,7 +61,7 @@ def test_the_graph_predicts_as_the_model_does(model):
 
 @pytest.mark.parametrize(
     ("data", "part"),
-    [(table(25, 0, kinds=2), '"alone"'), (separate_cuts(1200), '"by_cut"'), (embedded(150, 200), '"digests"')],
+    [(table(25, 0, kinds=2), '"alone"'), (separate_cuts(1200), '"by_cut"'), (embedded(150, 200), '"reductions"')],
     ids=["linear alone", "trees by cut", "wide"],
 )
 def test_every_part_of_the_default_model_is_exported(data, part):

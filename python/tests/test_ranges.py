@@ -35,6 +35,10 @@ def test_ranges_cover_as_stated(study, rows, samples):
     assert 0.86 < measure(study, rows, samples)[0] < 0.96
 
 
+def test_ranges_allow_for_the_tuning_on_their_own_grades():
+    assert 0.88 < measure("weak", 130, 20)[0] < 0.93
+
+
 def test_every_learner_can_give_ranges(estimator):
     assert covered(estimator(ranges=True).fit(X, y), 0.9) == pytest.approx(0.9, abs=0.045)
 

@@ -14,8 +14,8 @@ _TINY = 1e-12
 
 def blend_score(graph: Graph, blend: dict[str, Any]) -> str:
     members = [(part["weight"], *next(iter(part["fitted"].items()))) for part in blend["parts"]]
-    for digest in blend.get("digests", []):
-        _add_digest(graph, digest, next(fitted["dense"] for _, kind, fitted in members if kind == "linear"))
+    for reduction in blend.get("reductions", []):
+        _add_reduction(graph, reduction, next(fitted["dense"] for _, kind, fitted in members if kind == "linear"))
     score = graph.op("Add", graph.zeros(), float(blend["offset"]))
     for weight, kind, fitted in members:
         if weight:
@@ -42,14 +42,14 @@ def mixed_probabilities(graph: Graph, plain: str, by_cut: dict[str, Any], grades
     return graph.op("Add", graph.op("Mul", plain, 1.0 - by_cut["share"]), graph.op("Mul", own, float(by_cut["share"])))
 
 
-def _add_digest(graph: Graph, digest: dict[str, Any], linear: dict[str, Any]) -> None:
+def _add_reduction(graph: Graph, reduction: dict[str, Any], linear: dict[str, Any]) -> None:
     """The linear member's standardised score and the components, as further features."""
-    terms, components = linear["shape"]["score"], digest["components"]
-    weights = np.zeros((len(terms), len(digest["slopes"])))
-    weights[:, 0] = np.array(linear["point"][len(linear["point"]) - len(terms) :]) * digest["scale"]
+    terms, components = linear["shape"]["score"], reduction["components"]
+    weights = np.zeros((len(terms), len(reduction["slopes"])))
+    weights[:, 0] = np.array(linear["point"][len(linear["point"]) - len(terms) :]) * reduction["scale"]
     if components["columns"]:
         weights[components["columns"], 1:] = np.array(components["loadings"], np.float32)
-    shifts = np.eye(weights.shape[1])[0] * digest["centre"] * digest["scale"]
+    shifts = np.eye(weights.shape[1])[0] * reduction["centre"] * reduction["scale"]
     columns = graph.op("Sub", _times_terms(graph, terms, weights), shifts)
     graph.derived += [graph.op("Gather", columns, [at], axis=1) for at in range(weights.shape[1])]
 

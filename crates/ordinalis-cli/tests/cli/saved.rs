@@ -31,7 +31,7 @@ fn every_learner_has_a_saved_model() {
 fn every_optional_part_is_in_a_saved_model() {
     let parts = [
         ("auto-by-cut", "/fitted/auto/blend/by_cut"),
-        ("auto-text-and-numbers", "/fitted/auto/blend/digests"),
+        ("auto-text-and-numbers", "/fitted/auto/blend/reductions"),
         ("boost-judge", "/judges"),
         ("linear-controls", "/controls"),
         ("linear-crossed", "/fitted/linear/dense/random/blocks/1"),

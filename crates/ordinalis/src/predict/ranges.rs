@@ -119,10 +119,14 @@ impl Conformal {
         Ok(Ranges { coverage, low, high, notice })
     }
 
-    /// A new item may have the lowest floor of all, so it takes up one unit's share of the misses.
+    /// A new item may have the lowest floor of all, so it takes up one unit's share of the misses. The
+    /// held-out grades have also tuned the model, which on generated tables flatters the number of misses
+    /// by about its standard error. So that many are set aside, if they are more.
     fn floor(&self, coverage: f64) -> Option<f32> {
-        let misses = (1.0 - coverage) * (self.units as f64 + 1.0) - 1.0 + 1e-9;
-        let at = (misses / self.units as f64 * self.floors.len() as f64) as usize;
+        let units = self.units as f64;
+        let set_aside = (coverage * (1.0 - coverage) * units).sqrt().max(1.0);
+        let misses = (1.0 - coverage) * (units + 1.0) - set_aside + 1e-9;
+        let at = (misses / units * self.floors.len() as f64) as usize;
         self.floors.get(at).or(self.floors.last()).copied().filter(|_| misses >= 0.0)
     }
 

@@ -1,9 +1,9 @@
 //! Fitting every member on the same folds, and blending them.
 
-use super::digest::{Reading, extended, extended_schema, scores_by_fit};
 use super::model::{AutoModel, Blend, Part, Tried};
+use super::reduction::{Reading, extended, extended_schema, scores_by_fit};
 use super::shares::{shares, weighted_sum, weights};
-use super::{ByCut, Digest};
+use super::{ByCut, Reduction};
 use crate::base::{Notice, Result};
 use crate::evidence::VoteSettings;
 use crate::learn::{
@@ -82,7 +82,7 @@ impl Candidate {
             held_out_loss: tried.last().and_then(|own| own.held_out_loss),
             tried,
             parts: vec![Part { weight: 1.0, voted_weight: 1.0, fitted }],
-            digests: Vec::new(),
+            reductions: Vec::new(),
             by_cut: None,
             importances: Vec::new(),
         };
@@ -104,14 +104,15 @@ fn blend(task: &Task, held: &HeldOut, notices: &mut Vec<Notice>) -> Result<Teste
         stage.set_rival(scores.clone(), task.progress)?;
     }
     let Reading { blocks, for_trees, for_net } = reading;
-    let digest = |(block, components)| Digest::new(block, components, &linear.model, task.features);
-    let digests: Vec<Digest> = blocks.into_iter().map(digest).collect();
+    let reduction =
+        |(block, components)| Reduction::new(block, components, &linear.model, task.features);
+    let reductions: Vec<Reduction> = blocks.into_iter().map(reduction).collect();
     let mut columns = Vec::new();
-    for (digest, held_out) in digests.iter().zip(block_scores.out_of_fold) {
+    for (reduction, held_out) in reductions.iter().zip(block_scores.out_of_fold) {
         columns.push(held_out);
-        columns.extend(digest.columns(&linear.model, task.features).into_iter().skip(1));
+        columns.extend(reduction.columns(&linear.model, task.features).into_iter().skip(1));
     }
-    let schema = &extended_schema(task.schema, digests.len());
+    let schema = &extended_schema(task.schema, reductions.len());
     let columns_by_fit = scores_by_fit(&columns, block_scores.dense_by_fit);
     let view = |reads: &[bool], columns| extended(task.features, |at| reads[at], columns);
     let features = [&for_trees, &for_net].map(|reads| view(reads, &columns));
@@ -132,10 +133,11 @@ fn blend(task: &Task, held: &HeldOut, notices: &mut Vec<Notice>) -> Result<Teste
     // The members' notes are about settings that the blend does not have.
     notices.extend(said.into_iter().filter(|notice| notice.warning));
 
-    let Tested { model: mut blend, held_out, voted, .. } = weigh(candidates, digests, task, held)?;
-    // Without digests, as where the linear member won alone, the features are the table's own.
+    let Tested { model: mut blend, held_out, voted, .. } =
+        weigh(candidates, reductions, task, held)?;
+    // Without reductions, as where the linear member won alone, the features are the table's own.
     let own = extended(task.features, |at| for_trees[at], &[]);
-    let (of_cuts, by_fit) = match blend.digests.is_empty() {
+    let (of_cuts, by_fit) = match blend.reductions.is_empty() {
         true => (Task { features: &own, ..*task }, &[][..]),
         false => (of_trees, &trees_by_fit[..]),
     };
@@ -149,7 +151,7 @@ fn blend(task: &Task, held: &HeldOut, notices: &mut Vec<Notice>) -> Result<Teste
 /// Gives each candidate the share that the held-out evidence supports. The linear one comes last.
 fn weigh(
     mut candidates: Vec<Candidate>,
-    digests: Vec<Digest>,
+    reductions: Vec<Reduction>,
     task: &Task,
     held: &HeldOut,
 ) -> Result<Tested<Blend>> {
@@ -175,7 +177,7 @@ fn weigh(
     };
     let tried = candidates.iter().zip(&shares).map(tried).collect::<Result<_>>()?;
     let linear = candidates.last().expect("there are candidates");
-    if !digests.is_empty() && !gains_on(linear, (&blended, voted.as_deref()), held, task)? {
+    if !reductions.is_empty() && !gains_on(linear, (&blended, voted.as_deref()), held, task)? {
         return Ok(candidates.pop().expect("there are candidates").alone(tried));
     }
     let (slope, link) = held.validation.calibrate(&blended, voted.as_deref(), task.progress)?;
@@ -185,7 +187,7 @@ fn weigh(
         held_out_loss: loss(&blended)?,
         tried,
         parts: Vec::new(),
-        digests,
+        reductions,
         by_cut: None,
         importances: Vec::new(),
     };
@@ -195,9 +197,9 @@ fn weigh(
     {
         let weight = slope * share * standard.scale;
         blend.offset -= weight * standard.centre;
-        let makes_digests = matches!(fitted, Fitted::Linear(_)) && !blend.digests.is_empty();
+        let makes_reductions = matches!(fitted, Fitted::Linear(_)) && !blend.reductions.is_empty();
         let voted_weight = voted_scale * of_voted.next().unwrap_or(0.0);
-        let is_kept = weight > 0.0 || voted_weight > 0.0 || makes_digests;
+        let is_kept = weight > 0.0 || voted_weight > 0.0 || makes_reductions;
         blend.parts.extend(is_kept.then_some(Part { weight, voted_weight, fitted }));
     }
     let held_out = blended.iter().map(|score| slope * score).collect();

@@ -1,18 +1,18 @@
 //! The default: a blend of the linear model, trees and a network, weighed on held-out evidence.
 
 mod by_cut;
-mod digest;
 mod explain;
 mod fit;
 mod model;
+mod reduction;
 mod shares;
 mod summary;
 
 use serde::{Deserialize, Serialize};
 
 pub(crate) use by_cut::{ByCut, CutTrees};
-pub(crate) use digest::Digest;
 pub(crate) use model::{AutoModel, Blend, Part, Tried};
+pub(crate) use reduction::Reduction;
 
 use super::{Learn, WithTest};
 use crate::base::{Notice, Result};

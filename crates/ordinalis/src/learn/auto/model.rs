@@ -2,8 +2,8 @@
 
 use serde::Serialize;
 
-use super::digest::{extended, extended_schema};
-use super::{ByCut, Digest};
+use super::reduction::{extended, extended_schema};
+use super::{ByCut, Reduction};
 use crate::base::{Progress, Result, Section, ensure_intact};
 use crate::data::Scale;
 use crate::evidence::VoteModel;
@@ -31,7 +31,7 @@ pub(crate) struct Blend {
     pub(crate) held_out_loss: Option<f64>,
     pub(crate) tried: Vec<Tried>,
     pub(crate) parts: Vec<Part>,
-    pub(crate) digests: Vec<Digest>,
+    pub(crate) reductions: Vec<Reduction>,
     pub(crate) by_cut: Option<ByCut>,
     /// By feature, how far its contribution is from its mean, on average.
     pub(crate) importances: Vec<f64>,
@@ -59,7 +59,7 @@ impl Predict for AutoModel {
         match self {
             Self::Alone { fitted, .. } => fitted.forecast(features, progress),
             Self::Blend(blend) => {
-                blend.with_digests(features, |read| blend.forecast(read, progress))
+                blend.with_reductions(features, |read| blend.forecast(read, progress))
             }
         }
     }
@@ -90,7 +90,7 @@ impl Predict for AutoModel {
             Self::Blend(blend) => blend,
         };
         let Some(votes) = blend.link.own_votes else { return Ok(None) };
-        blend.with_digests(features, |read| {
+        blend.with_reductions(features, |read| {
             let mut scores = vec![0.0; features.rows];
             for part in blend.parts.iter().filter(|part| part.voted_weight != 0.0) {
                 add_scaled(
@@ -123,7 +123,7 @@ impl Predict for AutoModel {
 }
 
 impl Blend {
-    /// The linear member, which is kept without a share too if there are digests.
+    /// The linear member, which is kept without a share too if there are reductions.
     pub(super) fn linear(&self) -> Option<&LinearFit> {
         self.parts.iter().find_map(|part| match &part.fitted {
             Fitted::Linear(fit) => Some(&**fit),
@@ -131,16 +131,17 @@ impl Blend {
         })
     }
 
-    /// Runs `work` on the features that the members read: these, and then the digests' columns.
-    pub(super) fn with_digests<T>(
+    /// Runs `work` on the features that the members read: these, and then the reductions' columns.
+    pub(super) fn with_reductions<T>(
         &self,
         features: &Features,
         work: impl FnOnce(&Features) -> T,
     ) -> T {
-        let Some(linear) = self.linear().filter(|_| !self.digests.is_empty()) else {
+        let Some(linear) = self.linear().filter(|_| !self.reductions.is_empty()) else {
             return work(features);
         };
-        let columns = self.digests.iter().flat_map(|digest| digest.columns(linear, features));
+        let columns =
+            self.reductions.iter().flat_map(|reduction| reduction.columns(linear, features));
         work(&extended(features, |_| true, &columns.collect::<Vec<_>>()))
     }
 
@@ -157,17 +158,18 @@ impl Blend {
     }
 
     fn validate(&self, schema: &Schema, grades: usize) -> Result<()> {
-        let read = extended_schema(schema, self.digests.len());
+        let read = extended_schema(schema, self.reductions.len());
         for Part { fitted, .. } in &self.parts {
-            // The digests are made by the linear member, which so cannot read them.
+            // The reductions are made by the linear member, which so cannot read them.
             validate_member(
                 fitted,
                 if matches!(fitted, Fitted::Linear(_)) { schema } else { &read },
                 grades,
             )?;
         }
-        let fits = |digest: &Digest| self.linear().is_some_and(|linear| digest.fits(linear));
-        ensure_intact(self.digests.iter().all(fits), "its components do not fit its features")?;
+        let fits =
+            |reduction: &Reduction| self.linear().is_some_and(|linear| reduction.fits(linear));
+        ensure_intact(self.reductions.iter().all(fits), "its components do not fit its features")?;
         ensure_intact(
             [0, schema.fields.len()].contains(&self.importances.len()),
             "its importances do not fit its features",

@@ -28,12 +28,12 @@ mirror! {
 
     struct Blend: auto::Blend {
         offset: f64, link: ScoreLink, held_out_loss: Option<f64>, tried: Vec<Tried>, parts: Vec<Part>,
-        #[serde(default, skip_serializing_if = "Vec::is_empty")] digests: Vec<Digest>,
+        #[serde(default, skip_serializing_if = "Vec::is_empty")] reductions: Vec<Reduction>,
         #[serde(skip_serializing_if = "Option::is_none")] by_cut: Option<ByCut>,
         #[serde(default, skip_serializing_if = "Vec::is_empty")] importances: Vec<f64>,
     }
 
-    struct Digest: auto::Digest {
+    struct Reduction: auto::Reduction {
         feature: Option<usize>, centre: f64, scale: f64, components: Components, slopes: Vec<f64>,
     }
 

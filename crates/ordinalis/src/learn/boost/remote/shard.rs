@@ -164,7 +164,7 @@ impl Shard {
                 report.binned = self.tracks.par_iter().map(binned).collect();
             }
             Query::Moments => report.moments = self.moments(),
-            Query::HeldOut(standards) => report.binned.extend(self.held_out_digest(standards)),
+            Query::HeldOut(standards) => report.binned.extend(self.held_out_evidence(standards)),
             Query::LeafRows(trees) => {
                 report.leaf_rows = trees.par_iter().map(|tree| binned.leaf_rows(tree)).collect()
             }
@@ -181,7 +181,7 @@ impl Shard {
         std::iter::once(of_one).chain(scores().map(of_fold)).collect()
     }
 
-    fn held_out_digest(&self, standards: &[Standard]) -> Option<BinnedEvidence> {
+    fn held_out_evidence(&self, standards: &[Standard]) -> Option<BinnedEvidence> {
         let (folds, evidence) = self.held_out.as_ref()?;
         let score = |item| {
             folds.of(item).map_or(0.0, |fold| standards[fold].apply(self.tracks[fold].scores[item]))

@@ -17,14 +17,14 @@ use crate::solve::Task;
 const SAMPLE: usize = 4096;
 /// Of a text's terms, only the commonest have loadings, which keeps the model small.
 const MOST_SPARSE_COLUMNS: usize = 2048;
-/// The network's first layer is dense, so it reads any further terms only through the digest.
+/// The network's first layer is dense, so it reads any further terms only through the reduction.
 const MOST_NET_TERMS: usize = 1024;
 /// A score that is spread evenly over more features than a tree has leaves is beyond trees.
 const MOST_TREE_FEATURES: f64 = 16.0;
 
 /// The few columns that stand for one block of the linear member.
 #[derive(Clone, Debug)]
-pub(crate) struct Digest {
+pub(crate) struct Reduction {
     /// A feature of text or sparse rows, or `None` for all dense features together.
     pub(crate) feature: Option<usize>,
     /// These standardise the block's score.
@@ -36,7 +36,7 @@ pub(crate) struct Digest {
     pub(crate) slopes: Vec<f64>,
 }
 
-/// The blocks that get a digest, and the features that trees and the network read as they are.
+/// The blocks that get a reduction, and the features that trees and the network read as they are.
 #[derive(Default)]
 pub(super) struct Reading {
     pub(super) blocks: Vec<(Option<usize>, Components)>,
@@ -101,7 +101,7 @@ fn dense_components(encoding: &Encoding, features: &Features) -> (Components, Ve
     (components, explained)
 }
 
-impl Digest {
+impl Reduction {
     /// The score, and then the components.
     pub(super) const COLUMNS: usize = 1 + Components::COUNT;
 
@@ -170,7 +170,7 @@ pub(super) fn extended<'a>(
     }
 }
 
-/// The further columns as each fit is to read them, where the last digest is of the dense features.
+/// The further columns as each fit is to read them, where the last reduction is of the dense features.
 /// `scores` has that block's under each of the linear member's fits.
 ///
 /// An out-of-fold score would leak: in a rare category it is about the sum of the grades without the
@@ -179,17 +179,17 @@ pub(super) fn extended<'a>(
 pub(super) fn scores_by_fit(columns: &[Vec<f64>], scores: Vec<Vec<f64>>) -> Vec<Vec<Vec<f64>>> {
     let with = |scores: Vec<f64>| {
         let mut own = columns.to_vec();
-        own[columns.len() - Digest::COLUMNS] = scores;
+        own[columns.len() - Reduction::COLUMNS] = scores;
         own
     };
     scores.into_iter().map(with).collect()
 }
 
-/// The schema of features that are [`extended`] by so many digests.
-pub(super) fn extended_schema(schema: &Schema, digests: usize) -> Cow<'_, Schema> {
+/// The schema of features that are [`extended`] by so many reductions.
+pub(super) fn extended_schema(schema: &Schema, reductions: usize) -> Cow<'_, Schema> {
     let mut all = Cow::Borrowed(schema);
-    for at in 0..digests * Digest::COLUMNS {
-        all.to_mut().fields.push(Field::number(format!("digest {at}")));
+    for at in 0..reductions * Reduction::COLUMNS {
+        all.to_mut().fields.push(Field::number(format!("reduction {at}")));
     }
     all
 }
