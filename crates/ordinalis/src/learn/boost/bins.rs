@@ -105,10 +105,14 @@ impl BinnedColumn {
     pub(super) fn read(&self, features: &Features, first: usize, bins: &mut [u8]) {
         match (&self.bins, &features.columns[self.feature]) {
             (Bins::Edges(edges), Feature::Number(numbers)) => {
-                for (row, bin) in (first..).zip(bins) {
-                    let value = numbers.get(row);
-                    *bin = edges.partition_point(|&edge| edge < value) as u8
-                        + u8::from(!value.is_nan());
+                for (first, bins) in (first..).step_by(LANES).zip(bins.chunks_mut(LANES)) {
+                    let mut values = [0.0; LANES];
+                    (0..bins.len()).for_each(|lane| values[lane] = numbers.get(first + lane));
+                    for ((bin, below), value) in
+                        bins.iter_mut().zip(count_below(edges, values)).zip(values)
+                    {
+                        *bin = below as u8 + u8::from(!value.is_nan());
+                    }
                 }
             }
             (Bins::Levels(levels), Feature::Category { codes, .. }) => {
@@ -129,4 +133,22 @@ impl BinnedColumn {
         };
         ensure_intact(fits && self.len() <= MAX_BINS + 1, "its bins do not fit its features")
     }
+}
+
+/// So many binary searches run side by side, since each step of one waits for the last.
+const LANES: usize = 8;
+
+#[inline(always)]
+fn count_below(edges: &[f64], values: [f64; LANES]) -> [usize; LANES] {
+    let (mut below, mut open) = ([0; LANES], edges.len());
+    while open > 0 {
+        let half = open.div_ceil(2);
+        for lane in 0..LANES {
+            let is_above = edges[below[lane] + half - 1] < values[lane];
+            below[lane] =
+                std::hint::select_unpredictable(is_above, below[lane] + half, below[lane]);
+        }
+        open -= half;
+    }
+    below
 }

@@ -33,9 +33,4 @@ impl Page {
         let blocks = self.rows.div_ceil(BLOCK);
         self.by_column[column * blocks..][..blocks].as_flattened()
     }
-
-    #[inline(always)]
-    pub(super) fn block(&self, column: usize, block: usize) -> &[u8; BLOCK] {
-        &self.by_column[column * self.rows.div_ceil(BLOCK) + block]
-    }
 }

@@ -64,11 +64,20 @@ fn mark<const N: usize>(mask: &mut [u8; N], bins: &[u8; N], passes: impl Fn(u8) 
     }
 }
 
+/// On arrays of fixed length, the compiler would cut the vectors into odd pieces.
+#[inline(always)]
+fn move_rows(leaves: &mut [u8], bins: &[u8], [from, to]: [u8; 2], passes: impl Fn(u8) -> bool) {
+    for (leaf, &bin) in leaves.iter_mut().zip(bins) {
+        *leaf ^= (from ^ to) & u8::from((*leaf == from) & passes(bin)).wrapping_neg();
+    }
+}
+
 impl Tree {
     /// Adds each row's leaf value to its score.
     pub(super) fn add_to(&self, page: &Page, scores: &mut [f64]) {
         /// So few rows would waste most of a block's work.
         const FEW: usize = 4;
+        const ROWS: usize = 8 * BLOCK;
         if scores.len() <= FEW {
             let rows = scores.iter_mut().enumerate();
             return rows
@@ -77,9 +86,13 @@ impl Tree {
         vectorized(
             #[inline(always)]
             || {
-                for (block, scores) in scores.chunks_mut(BLOCK).enumerate() {
-                    for (score, leaf) in scores.iter_mut().zip(self.leaves(page, block)) {
-                        *score += f64::from(self.values[usize::from(leaf)]);
+                let mut room = [0; ROWS];
+                for (first, scores) in (0..).step_by(ROWS).zip(scores.chunks_mut(ROWS)) {
+                    let leaves = &mut room[..scores.len().next_multiple_of(BLOCK)];
+                    self.find_leaves(page, first, leaves);
+                    let values = &self.values[..];
+                    for (score, &leaf) in scores.iter_mut().zip(&*leaves) {
+                        *score += f64::from(values[usize::from(leaf)]);
                     }
                 }
             },
@@ -98,21 +111,28 @@ impl Tree {
         leaf
     }
 
-    /// The leaf of each row of a block.
+    /// Writes the leaf of each row from `first`.
     ///
     /// Every row meets every split. That is more tests than a walk from the root, but a whole block
     /// takes each in a few instructions, with no branch to mispredict.
     #[inline(always)]
-    fn leaves(&self, page: &Page, block: usize) -> [u8; BLOCK] {
-        let mut leaves = [0u8; BLOCK];
+    fn find_leaves(&self, page: &Page, first: usize, leaves: &mut [u8]) {
+        leaves.fill(0);
         for (index, split) in self.splits.iter().enumerate() {
-            let mask = split.test.mask(page.block(split.column, block));
-            let change = split.leaf ^ (index + 1) as u8;
-            for (leaf, passes) in leaves.iter_mut().zip(mask) {
-                *leaf ^= passes & if *leaf == split.leaf { change } else { 0 };
+            let (bins, path) =
+                (&page.column(split.column)[first..], [split.leaf, (index + 1) as u8]);
+            match &split.test {
+                &Test::Above(last) => move_rows(leaves, bins, path, |bin| bin > last),
+                &Test::AboveOrMissing(last) => {
+                    move_rows(leaves, bins, path, |bin| (bin > last) | (bin == 0))
+                }
+                Test::Among(chosen) => {
+                    for &one in chosen {
+                        move_rows(leaves, bins, path, |bin| bin == one);
+                    }
+                }
             }
         }
-        leaves
     }
 
     pub(super) fn scale(&mut self, factor: f64) {
