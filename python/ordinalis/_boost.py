@@ -46,7 +46,7 @@ class OrdinalBoost(ExplainedEstimator):
         How sharply votes follow a gap in score. The default is to fit it.
     lapse : float, optional
         The share of votes that are guesses. The default is to fit it.
-    grades, decide, class_weight, categorical, text, missing_codes, position_bias, ranges, random_state, n_jobs
+    grades, decide, class_weight, categorical, text, encoder, missing_codes, position_bias, ranges, random_state, n_jobs
         See `OrdinalEstimator`.
 
     Examples

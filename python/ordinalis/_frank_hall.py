@@ -32,7 +32,7 @@ class FrankHall(OrdinalWrapper):
     repair : {"isotonic", "clip"}, default="isotonic"
         Where a higher cut has the greater chance: take the nearest chances that never rise, or set
         the negative differences to zero and rescale.
-    grades, decide, class_weight, categorical, text, missing_codes, position_bias, ranges, random_state, n_jobs
+    grades, decide, class_weight, categorical, text, encoder, missing_codes, position_bias, ranges, random_state, n_jobs
         See `OrdinalEstimator`. Scikit-learn's estimators are fitted one at a time unless `n_jobs` is set.
 
     Attributes

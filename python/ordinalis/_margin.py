@@ -26,7 +26,7 @@ class OrdinalMargin(OrdinalEstimator):
         What it pays at each of them.
     penalty : float, default=1
         Adds ``penalty * |w|^2 / 2`` to the summed loss, for the standardised features' weights.
-    grades, decide, class_weight, categorical, text, missing_codes, position_bias, ranges, random_state, n_jobs
+    grades, decide, class_weight, categorical, text, encoder, missing_codes, position_bias, ranges, random_state, n_jobs
         See `OrdinalEstimator`.
 
     Attributes

@@ -18,7 +18,7 @@ class OrdinalNeighbors(OrdinalEstimator):
         How many graded items to consult.
     n_couples : int, default=5
         How many pairs to consult for each of them.
-    grades, decide, class_weight, categorical, text, missing_codes, position_bias, ranges, random_state, n_jobs
+    grades, decide, class_weight, categorical, text, encoder, missing_codes, position_bias, ranges, random_state, n_jobs
         See `OrdinalEstimator`.
 
     Examples

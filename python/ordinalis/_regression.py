@@ -24,7 +24,7 @@ class RoundedRegression(OrdinalWrapper):
         predictions, and the model pickles but cannot `save`. The default is our ridge regression.
     penalty : float, default=1
         The default estimator's ridge, on the standardised features.
-    grades, decide, class_weight, categorical, text, missing_codes, position_bias, ranges, random_state, n_jobs
+    grades, decide, class_weight, categorical, text, encoder, missing_codes, position_bias, ranges, random_state, n_jobs
         See `OrdinalEstimator`.
 
     Attributes

@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy.special import expit
-from sklearn.linear_model import LogisticRegression
 
 from ordinalis import OrdinalAuto, OrdinalBoost, OrdinalLinear, OrdinalNeighbors, OrdinalNet, Pairs, Ratings, fill
 
@@ -195,8 +194,11 @@ def test_many_votes_give_the_logistic_regression_on_the_differences():
     left, right, won = single_votes(rng, dense @ rng.normal(size=20), 40_000)
     model = OrdinalLinear(lapse=0, position_bias=False, errors="model", tests=False)
     model.fit(frame, None, pairs=Pairs(left, right, won, 1 - won))
-    peer = LogisticRegression(C=np.inf, fit_intercept=False, solver="newton-cholesky", tol=1e-10)
-    np.testing.assert_allclose(model.coef_, peer.fit(dense[left] - dense[right], won).coef_[0], atol=1e-6)
+    gaps, weights = dense[left] - dense[right], np.zeros(20)
+    for _ in range(12):
+        chances = expit(gaps @ weights)
+        weights += np.linalg.solve(gaps.T * chances * (1 - chances) @ gaps, gaps.T @ (won - chances))
+    np.testing.assert_allclose(model.coef_, weights, atol=1e-6)
 
 
 def fitted_bias(X, y, pairs, **settings):

@@ -56,7 +56,7 @@ impl Settings {
         };
         let (cut_points, ranges) =
             self.tune_on(&held_out, (observed, task.keys), task.evidence.grades());
-        Ok((cut_points, Some(ranges)))
+        Ok((cut_points, Some(Conformal { also_tuned: !refits, ..ranges })))
     }
 
     /// Cut-points lie on the expected position, since the scale of the scores differs between folds.

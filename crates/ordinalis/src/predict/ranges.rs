@@ -40,6 +40,8 @@ pub(crate) struct Conformal {
     pub(crate) units: usize,
     /// Evenly spaced quantiles of their floors, from the lowest.
     pub(crate) floors: Vec<f32>,
+    /// Whether the same grades also stopped, weighed and calibrated the fits that held them out.
+    pub(crate) also_tuned: bool,
 }
 
 impl HeldOutForecast {
@@ -87,7 +89,7 @@ impl Conformal {
             let reached = (below / total * count as f64 - 1e-9).ceil() as usize;
             floors.resize(reached.clamp(floors.len(), count), floor);
         }
-        Self { units: units.len(), floors }
+        Self { units: units.len(), floors, also_tuned: false }
     }
 
     pub(crate) fn ranges(
@@ -119,12 +121,13 @@ impl Conformal {
         Ok(Ranges { coverage, low, high, notice })
     }
 
-    /// A new item may have the lowest floor of all, so it takes up one unit's share of the misses. The
-    /// held-out grades have also tuned the model, which on generated tables flatters the number of misses
-    /// by about its standard error. So that many are set aside, if they are more.
+    /// A new item may have the lowest floor of all, so it takes up one unit's share of the misses. Tuning
+    /// on the held-out grades lowers the number of misses by about its standard error, on generated tables.
+    /// So then that many are set aside, if they are more.
     fn floor(&self, coverage: f64) -> Option<f32> {
         let units = self.units as f64;
-        let set_aside = (coverage * (1.0 - coverage) * units).sqrt().max(1.0);
+        let error = (coverage * (1.0 - coverage) * units).sqrt();
+        let set_aside = if self.also_tuned { error.max(1.0) } else { 1.0 };
         let misses = (1.0 - coverage) * (units + 1.0) - set_aside + 1e-9;
         let at = (misses / units * self.floors.len() as f64) as usize;
         self.floors.get(at).or(self.floors.last()).copied().filter(|_| misses >= 0.0)

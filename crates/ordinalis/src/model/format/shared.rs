@@ -48,7 +48,7 @@ mirror! {
 
     struct Calibration: predict::Calibration { slope: f64, cumulative: Cumulative, }
 
-    struct Conformal: predict::Conformal { units: usize, floors: Vec<f32>, }
+    struct Conformal: predict::Conformal { units: usize, floors: Vec<f32>, #[serde(default)] also_tuned: bool, }
 
     struct WeightedSum: predict::WeightedSum { encoding: Encoding, weights: Vec<f64>, }
 }
