@@ -24,7 +24,7 @@ pub(crate) use kind::Order;
 pub(crate) use likelihood::{Layout, Likelihood, Slopes};
 
 use crate::base::Notice;
-use crate::data::{Dataset, MISSING, Scale, Vote};
+use crate::data::{Dataset, Scale, Vote};
 use crate::features::Features;
 use crate::num::merge_fields;
 
@@ -241,10 +241,11 @@ impl Evidence {
     /// One more than the highest number of a rater, of the ratings and of the votes; zero unless
     /// there are two raters or more.
     pub(crate) fn rater_counts(&self) -> [usize; 2] {
-        fn count(raters: impl Iterator<Item = u32> + Clone) -> usize {
-            let named = raters.filter(|&rater| rater != MISSING);
-            let (first, last) = (named.clone().min(), named.max());
-            last.filter(|_| first != last).map_or(0, |last| last as usize + 1)
+        fn count(mut raters: impl Iterator<Item = u32> + Clone) -> usize {
+            // One pass without a branch settles the usual case, in which none is named.
+            let count = raters.clone().fold(0, |most, rater| rater.wrapping_add(1).max(most));
+            let are_several = count > 0 && raters.any(|rater| rater < count - 1);
+            if are_several { count as usize } else { 0 }
         }
         [count(self.observed.iter().map(|one| one.rater)), count(self.pairs.rater.iter().copied())]
     }
