@@ -1,6 +1,6 @@
 """The linear model's time beside R's and mord's, its memory, and how its time grows.
 
-    python benchmarks/linear.py [peer] [groups] [continuous] [margin] [memory] [growth]
+    python benchmarks/linear.py [peer] [votes] [text] [groups] [continuous] [margin] [memory] [growth]
 
 `peer` and `groups` need R with rms and ordinal; RSCRIPT names its Rscript. On the large table of `groups`,
 R runs for more than half an hour, so our own time is printed first.
@@ -13,8 +13,10 @@ from functools import partial
 import numpy as np
 import pandas as pd
 from common import DATA, THREADS, best_time, extra_memory, generate, generate_votes, in_new_process, run, run_r
+from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.linear_model import LogisticRegression
 
-from ordinalis import OrdinalLinear, OrdinalMargin
+from ordinalis import OrdinalAuto, OrdinalLinear, OrdinalMargin, Pairs
 
 CLMM = """
 suppressMessages(library(ordinal)); arguments <- commandArgs(TRUE); items <- read.csv(arguments[1])
@@ -43,6 +45,34 @@ def peer() -> None:
         ours = best_time(partial(model.fit, X, y))
         assert abs(model.log_likelihood_ - log_likelihood) < 1e-3, "the two fits differ"
         print(f"{rows} x {columns}, {grades} grades: {ours:.4f} s, lrm.fit {theirs:.2f} s, ratio {ours / theirs:.3f}")
+
+
+def votes() -> None:
+    X, scores, y = generate(100_000, 20)
+    rng = np.random.default_rng(1)
+    left = rng.integers(len(y), size=2_000_000)
+    right = (left + rng.integers(1, len(y), size=len(left))) % len(y)
+    won = 1.0 * (scores[left] - scores[right] > rng.logistic(size=len(left)))
+    known, model = np.where(np.arange(len(y)) < 1000, y, np.nan), OrdinalLinear(tests=False, n_jobs=THREADS)
+    ours = best_time(lambda: model.fit(X, known, pairs=Pairs(left, right, won, 1 - won)), 2)
+    theirs = best_time(lambda: LogisticRegression(fit_intercept=False).fit(X[left] - X[right], won), 2)
+    print(f"2000000 votes: {ours:.2f} s, scikit-learn {theirs:.2f} s, ratio {ours / theirs:.2f}")
+
+
+def text() -> None:
+    items, voted = (pd.read_csv(DATA / "pairs" / "essays-cefr" / name) for name in ("items.csv", "votes.csv"))
+    items = items.dropna(subset="text").set_index("id")
+    voted = voted[voted.left.isin(items.index) & voted.right.isin(items.index)]
+    left, right = items.index.get_indexer(voted.left), items.index.get_indexer(voted.right)
+
+    def chained() -> None:
+        grams = TfidfVectorizer(analyzer="char_wb", ngram_range=(3, 5), max_features=100_000).fit_transform(items.text)
+        LogisticRegression(fit_intercept=False).fit(grams[left] - grams[right], voted.winner == "left")
+
+    model = OrdinalAuto(grades=["A2", "B1", "B1+", "B2", "B2+", "C1", "C2"], text=["text"], n_jobs=THREADS)
+    fit = partial(model.fit, items[["text"]], items.grade, pairs=Pairs.from_frame(voted), ids=items.index)
+    ours, theirs = best_time(fit, 2), best_time(chained, 2)
+    print(f"{len(items)} essays: {ours:.2f} s, scikit-learn {theirs:.2f} s, ratio {ours / theirs:.2f}")
 
 
 def groups() -> None:
@@ -117,4 +147,4 @@ def growth() -> None:
 
 
 if __name__ == "__main__":
-    run(peer, groups, continuous, margin, memory, growth)
+    run(peer, votes, text, groups, continuous, margin, memory, growth)
