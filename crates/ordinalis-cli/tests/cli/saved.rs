@@ -32,6 +32,7 @@ fn every_optional_part_is_in_a_saved_model() {
     let parts = [
         ("auto-by-cut", "/fitted/auto/blend/by_cut"),
         ("auto-text-and-numbers", "/fitted/auto/blend/reductions"),
+        ("auto-vectors", "/features/1/vectors"),
         ("boost-judge", "/judges"),
         ("linear-controls", "/controls"),
         ("linear-crossed", "/fitted/linear/dense/random/blocks/1"),

@@ -24,6 +24,7 @@ KINDS = {
     "auto-by-cut": f"cuts.csv {PLAIN}",
     "auto-text-and-numbers": f"reviews.csv {PLAIN} --text note",
     "auto-text": "items.csv --order bad,okay,good --id id --text note --ignore site",
+    "auto-vectors": f"pictures.jsonl {PLAIN}",
     "boost": f"{VOTES} --model boost --set n_estimators=8",
     "boost-judge": f"{DENSE} --model boost --set n_estimators=4 --rankings rankings.csv --judge judge.csv",
     "frank-hall": f"{DENSE} --model frank-hall",
@@ -59,6 +60,7 @@ ASKED = {
     "auto": "--coverage 0.8 --explain",
     "auto-by-cut": "--coverage 0.8",
     "auto-text-and-numbers": "--explain",
+    "auto-vectors": "--explain",
     "linear-continuous": "--quantiles 0.1",
     "linear-crossed": "--intervals",
     "linear-ranges": "--coverage 0.8",
@@ -81,6 +83,12 @@ def draw_items(rows):
     items["site"] = [f"site {one}" for one in site]
     items["note"] = [f"{word} work" for word in graded(score)]
     return items.round(2), score
+
+
+def pictures(items):
+    """Three places of a list for each item."""
+    places = np.column_stack([items["size"], items.colour == "blue", np.cos(items.id)])
+    return pd.DataFrame(places.round(2), index=items.index).add_prefix("picture_")
 
 
 def judgements(score, count=200):
@@ -127,10 +135,13 @@ if __name__ == "__main__":
     target.mkdir()
     new = draw_items(8)[0]
     new.loc[0, ["age", "site"]] = NO_ANSWER, "new site"
-    new.to_csv(target / "new.csv", index=False)
+    new.join(pictures(new)).to_csv(target / "new.csv", index=False)
     with tempfile.TemporaryDirectory() as folder:
-        for name, table in tables().items():
+        drawn = tables()
+        for name, table in drawn.items():
             table.to_csv(Path(folder, f"{name}.csv"), index=False)
+        listed = drawn["items"][["id", "age", "grade"]].assign(picture=pictures(drawn["items"]).to_numpy().tolist())
+        listed.to_json(Path(folder, "pictures.jsonl"), orient="records", lines=True)
         for name, words in KINDS.items():
             model = target / f"{name}.json"
             subprocess.run(["ordinalis", "fit", *shlex.split(words), "-qo", model], cwd=folder, check=True)
