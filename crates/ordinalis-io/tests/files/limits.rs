@@ -62,6 +62,18 @@ fn the_delimiter_of_a_wide_file_is_found() {
     }
 }
 
+#[cfg(feature = "spss")]
+#[test]
+fn a_compressed_spss_file_that_overstates_a_block() {
+    let whole = fixture("labelled.zsav");
+    assert!(read(&whole).rows.len() > 1);
+    for from_end in [8, 4] {
+        let mut file = whole.clone();
+        file[whole.len() - from_end..][..4].copy_from_slice(&i32::MAX.to_le_bytes());
+        assert_refused(file, &["list of its blocks"]);
+    }
+}
+
 #[test]
 fn json_that_would_grow_as_a_table() {
     let sparse: String = (0..20_000).map(|key| format!("{{\"k{key}\": 1}}\n")).collect();

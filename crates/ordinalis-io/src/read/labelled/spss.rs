@@ -1,7 +1,7 @@
 //! SPSS system files, plain or compressed.
 
 use std::fs::File;
-use std::io::BufReader;
+use std::io::{self, BufReader, Read, Seek, SeekFrom};
 
 use ambers::{MissingSpec, Scanner, SpssMetadata, Value, scan_sav_from_reader};
 use arrow_array::Array;
@@ -22,6 +22,7 @@ struct Spss {
 }
 
 pub(in crate::read) fn open(file: File) -> Result<Opened> {
+    check_blocks(rewound(&file)?).map_err(Spss::damaged)?;
     let start = |rows| {
         Ok(Spss { scanner: scan_sav_from_reader(rewound(&file)?, rows).map_err(Spss::damaged)? })
     };
@@ -37,6 +38,34 @@ pub(in crate::read) fn open(file: File) -> Result<Opened> {
     }));
     let rows = rows_at_once(variables.len());
     super::open(variables, notices, || start(rows))
+}
+
+/// Refuses a `.zsav` file with a block that claims to hold more than it can, since the reader
+/// reserves that much. The blocks are listed at the file's end, after a record that counts them.
+fn check_blocks(mut file: BufReader<File>) -> io::Result<()> {
+    const RECORD: u64 = 24;
+    /// The most that zlib can compress.
+    const RATIO: u64 = 1032;
+
+    let mut head = [0; 68];
+    file.read_exact(&mut head)?;
+    if !head.starts_with(b"$FL3") {
+        return Ok(());
+    }
+    // The header ends with a small number, which shows the order of bytes.
+    let number = if head[67] == 0 { u32::from_le_bytes } else { u32::from_be_bytes };
+    let length = file.seek(SeekFrom::End(0))?;
+    for blocks in 0..length / RECORD {
+        let mut sizes = [[0; 4]; 2];
+        file.seek(SeekFrom::Start(length - blocks * RECORD - 8))?;
+        file.read_exact(sizes.as_flattened_mut())?;
+        match sizes.map(|bytes| u64::from(number(bytes))) {
+            [_, count] if count == blocks => return Ok(()),
+            [whole, packed] if whole <= RATIO * packed && packed < length => {}
+            _ => break,
+        }
+    }
+    Err(io::Error::other("the list of its blocks is damaged"))
 }
 
 fn variable(name: &str, metadata: &SpssMetadata) -> Variable {
