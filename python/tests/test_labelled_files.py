@@ -83,16 +83,16 @@ def test_one_command_fits_on_the_labels_scale(kind, tmp_path):
     assert command("evaluate", saved, path).returncode == 0
 
 
-@pytest.mark.parametrize("writer", ["pandas", "ReadStat"])
-def test_utf8_in_an_old_stata_file_is_not_garbled(writer, tmp_path):
-    table = pd.DataFrame({"word": ["café", "Spaß"], "essay": ["très bien, été " * 300 + "!", "naïve"]})
-    if writer == "pandas":
-        # It writes short texts in Latin-1, and long ones in UTF-8.
-        table.to_stata(tmp_path / "old.dta", version=117, write_index=False)
-    else:
-        table = table.drop(columns="essay")
-        pyreadstat.write_dta(table, tmp_path / "old.dta", version=13)
-    assert read_table(tmp_path / "old.dta").to_dict("list") == table.to_dict("list")
+def test_the_encoding_of_an_old_stata_file_is_said_and_can_be_named(tmp_path):
+    table, path = pd.DataFrame({"word": ["café", "Spaß"]}), tmp_path / "old.dta"
+    table.to_stata(path, version=117, write_index=False)
+    with pytest.warns(NoteWarning, match="read as windows-1252"):
+        assert read_table(path).to_dict("list") == table.to_dict("list")
+    pyreadstat.write_dta(table, path, version=13)
+    assert read_table(path, encoding="utf-8").to_dict("list") == table.to_dict("list")
+    table["essay"] = ["très bien, été " * 300 + "!", "naïve"]
+    table.to_stata(path, version=118, write_index=False)
+    assert read_table(path).to_dict("list") == table.to_dict("list")
 
 
 def test_codes_that_share_a_label_stay_apart(tmp_path):

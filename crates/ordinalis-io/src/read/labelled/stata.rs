@@ -13,7 +13,7 @@ use dta::stata::dta::value::Value;
 use dta::stata::dta::value_label_table::ValueLabelTable;
 use dta::stata::temporal::TemporalKind;
 use encoding_rs::{Encoding, UTF_8};
-use ordinalis::Result;
+use ordinalis::{Notice, Result};
 
 use super::{Cases, Cell, Variable, rewound, rows_at_once};
 use crate::read::guard::guarded;
@@ -39,10 +39,8 @@ pub(in crate::read) fn is_stata(head: &[u8]) -> bool {
     head.starts_with(b"<stata_dta>") || matches!(head, [102..=115, 0..=2, 1, 0, ..])
 }
 
-/// Before release 118 a file does not name its encoding, so it is taken to be in Windows-1252 unless
-/// all of it is UTF-8, as ReadStat writes it. Long texts are judged apart: pandas writes only those so.
 pub(in crate::read) fn open(file: File, encoding: Option<&'static Encoding>) -> Result<Opened> {
-    let records = |encoding: Option<&'static Encoding>| {
+    let records = || {
         let reader = encoding.into_iter().fold(DtaReader::new(), DtaReader::encoding);
         let header = reader.from_reader(rewound(&file)?).read_header().map_err(Stata::damaged)?;
         let mut characteristics = header.read_schema().map_err(Stata::damaged)?;
@@ -51,44 +49,34 @@ pub(in crate::read) fn open(file: File, encoding: Option<&'static Encoding>) -> 
             .and_then(|()| characteristics.into_record_reader())
             .map_err(Stata::damaged)
     };
-    let (encoding, (variables, long_texts)) = guarded(Stata::damaged, || {
-        let usual = records(encoding)?.encoding();
-        let read = |encoding| dictionary(records(Some(encoding))?, usual).map_err(Stata::damaged);
-        let is_utf8 =
-            encoding.is_none() && usual != UTF_8 && records(Some(UTF_8)).is_ok_and(decodes);
-        match is_utf8.then(|| read(UTF_8)) {
-            Some(Ok(found)) => Ok((UTF_8, found)),
-            _ => Ok((usual, read(usual)?)),
-        }
+    let (used, (variables, long_texts)) = guarded(Stata::damaged, || {
+        let records = records()?;
+        Ok((records.encoding(), dictionary(records).map_err(Stata::damaged)?))
     })?;
+    let assumed = (encoding.is_none() && used != UTF_8).then(|| {
+        Notice::note(format!(
+            "Stata 13 and older name no encoding, so its text is read as {}. If accents come out \
+             wrong, name another, such as utf-8 (--encoding, encoding=), or save it for Stata 14",
+            used.name()
+        ))
+    });
     let long_texts = Arc::new(long_texts);
-    super::open(variables, Vec::new(), || {
-        let records = records(Some(encoding))?;
+    super::open(variables, Vec::from_iter(assumed), || {
+        let records = records()?;
         let date_units =
             records.schema().variables().iter().map(|one| date_unit(one.format())).collect();
         Ok(Stata { records, long_texts: long_texts.clone(), date_units })
     })
 }
 
-/// Whether every row can be read.
-fn decodes(mut records: Records) -> bool {
-    std::iter::from_fn(|| records.read_record().transpose().map(|row| row.is_ok())).all(|read| read)
-}
-
-/// The labels and the long texts follow the rows. Those texts are in `usual` unless all are UTF-8.
-fn dictionary(
-    records: Records,
-    usual: &'static Encoding,
-) -> Result<(Vec<Variable>, LongTexts), DtaError> {
-    let schema = records.schema().clone();
-    let (mut reader, mut stored) = (records.seek_long_strings()?, Vec::new());
+/// The labels and the long texts, which follow the rows.
+fn dictionary(records: Records) -> Result<(Vec<Variable>, LongTexts), DtaError> {
+    let (schema, encoding) = (records.schema().clone(), records.encoding());
+    let (mut reader, mut long_texts) = (records.seek_long_strings()?, LongTexts::new());
     while let Some(text) = reader.read_long_string()? {
-        stored.push(((text.variable(), text.observation()), text.data().to_vec()));
+        let decoded = encoding.decode_without_bom_handling(text.data()).0.into_owned();
+        long_texts.insert((text.variable(), text.observation()), decoded);
     }
-    let is_utf8 = stored.iter().all(|(_, bytes)| str::from_utf8(bytes).is_ok());
-    let encoding = if is_utf8 { UTF_8 } else { usual };
-    let decoded = |bytes: &[u8]| encoding.decode_without_bom_handling(bytes).0.into_owned();
-    let long_texts = stored.into_iter().map(|(place, bytes)| (place, decoded(&bytes))).collect();
     let mut sets = ValueLabelTable::new();
     reader.into_value_label_reader()?.read_remaining_into(&mut sets)?;
     let variables = schema.variables().iter().map(|variable| {
