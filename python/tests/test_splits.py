@@ -158,3 +158,11 @@ def test_integers_that_look_like_ids_get_a_note():
     frame["pay"] = random.integers(10**5, size=480)
     with pytest.warns(NoteWarning, match='look like ids.*: "who", "row", "shop_id". Leave'):
         OrdinalBoost(n_estimators=5).fit(frame, y)
+
+
+def test_categories_that_name_small_groups_get_a_note():
+    (X, y, patient), random = visits(80, 0), np.random.default_rng(0)
+    frame = pd.DataFrame(X).add_prefix("x").assign(who=[f"p{one}" for one in patient])
+    frame["town"] = [f"t{one}" for one in random.integers(50, size=480)]
+    with pytest.warns(NoteWarning, match='name small groups.*: "who". If'):
+        OrdinalBoost(n_estimators=5).fit(frame, y)

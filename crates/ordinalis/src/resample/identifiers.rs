@@ -1,15 +1,16 @@
-//! Columns of whole numbers that name rows or groups of rows, and measure nothing.
+//! Columns that name rows or groups of rows, and measure nothing.
 
 use rayon::prelude::*;
 
 use crate::base::{Notice, listed};
-use crate::data::Numbers;
 use crate::evidence::Observed;
-use crate::features::Feature;
+use crate::features::{Feature, Field};
 use crate::solve::Task;
 
 /// Fewer different values are as likely to be codes or counts.
 const FEWEST_VALUES: usize = 30;
+/// A category with more rows than this, on average, is likely to come again.
+const SMALL_GROUP: usize = 20;
 /// The grades that are looked at.
 const MOST_GRADES: usize = 20_000;
 
@@ -22,34 +23,48 @@ struct Run {
     squares: f64,
 }
 
-/// A note on the features that look like ids, from which a flexible learner would memorise.
-pub(super) fn notice(task: &Task) -> Option<Notice> {
+/// Notes on the features that look like ids, from which a flexible learner would memorise.
+pub(super) fn notices(task: &Task) -> Vec<Notice> {
     let observed = task.evidence.observed();
     let by_item = observed.chunk_by(|a, b| a.item == b.item).take(MOST_GRADES);
     let firsts: Vec<&Observed> = by_item.map(|own| &own[0]).collect();
-    let suspect = |(name, feature): (&String, &Feature)| {
-        let Feature::Number(numbers) = feature else { return None };
-        let runs = runs(numbers, &firsts).filter(|runs| runs.len() >= FEWEST_VALUES)?;
+    let names_groups = |runs: &[Run]| task.keys.groups.is_none() && groups_the_grades(runs);
+    let suspect = |(field, feature): (&Field, &Feature)| {
+        let runs = runs(feature, &firsts).filter(|runs| runs.len() >= FEWEST_VALUES)?;
+        let is_number = matches!(feature, Feature::Number(_));
         // A column that stands alone is the feature that was meant.
-        let counts_rows = task.schema.fields.len() > 1 && numbers_the_rows(&runs);
-        let names_groups = task.keys.groups.is_none() && groups_the_grades(&runs);
-        (is_named_id(name) || counts_rows || names_groups).then(|| name.clone())
+        let counts_rows = || task.schema.fields.len() > 1 && numbers_the_rows(&runs);
+        let is_suspect = match is_number {
+            true => is_named_id(&field.name) || counts_rows() || names_groups(&runs),
+            false => firsts.len() < SMALL_GROUP * runs.len() && names_groups(&runs),
+        };
+        is_suspect.then(|| (field.name.clone(), is_number))
     };
-    let names = task.schema.fields.par_iter().map(|field| &field.name);
-    let found: Vec<String> = names.zip(&task.features.columns).filter_map(suspect).collect();
-    (!found.is_empty()).then(|| {
-        Notice::note(format!(
-            "these features look like ids, which say nothing of new items: {}. Leave them out, and \
-             split by one that names groups of rows (--split-by, split_by=)",
-            listed(found)
-        ))
-    })
+    let fields = task.schema.fields.par_iter().zip(&task.features.columns);
+    let found: Vec<(String, bool)> = fields.filter_map(suspect).collect();
+    let [numbers, categories] = [true, false].map(|is_number| {
+        let names = listed(found.iter().filter(|one| one.1 == is_number).map(|one| &one.0));
+        Some(names).filter(|names| !names.is_empty())
+    });
+    let of_numbers = numbers.map(|names| {
+        format!(
+            "these features look like ids, which say nothing of new items: {names}. Leave them out, \
+             and split by one that names groups of rows (--split-by, split_by=)"
+        )
+    });
+    let of_categories = categories.map(|names| {
+        format!(
+            "these features name small groups of rows with like grades: {names}. If new items will \
+             be of other groups, leave them out and split by one (--split-by, split_by=)"
+        )
+    });
+    of_numbers.into_iter().chain(of_categories).map(Notice::note).collect()
 }
 
-/// In the order of their values, unless one is no whole number.
-fn runs(numbers: &Numbers, grades: &[&Observed]) -> Option<Vec<Run>> {
+/// In the order of their whole numbers or categories, unless a cell is neither of those.
+fn runs(feature: &Feature, grades: &[&Observed]) -> Option<Vec<Run>> {
     let row = |one: &&Observed| {
-        let value = numbers.get(one.item as usize);
+        let value = feature.cell(one.item as usize);
         (value.fract() == 0.0).then_some((value, f64::from(one.span.low)))
     };
     let mut rows: Vec<(f64, f64)> = grades.iter().map(row).collect::<Option<_>>()?;

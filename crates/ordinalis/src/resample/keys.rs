@@ -18,7 +18,7 @@ pub(crate) fn settle_keys<'a>(task: &Task<'a>, notices: &mut Vec<Notice>) -> Cow
         let groups = Key { name: "copies".to_owned(), values: copies.originals };
         Cow::Owned(SplitKeys { groups: Some(groups), times: None })
     });
-    notices.extend(identifiers::notice(&Task { keys: &keys, ..*task }));
+    notices.extend(identifiers::notices(&Task { keys: &keys, ..*task }));
     let is_only_compared = keys.is_empty() && !task.evidence.has_grades();
     let Some(groups) = is_only_compared.then(|| compared_groups(task.evidence)).flatten() else {
         return keys;
