@@ -73,7 +73,7 @@ impl ordinalis::Encoder for Loaded {
 
 impl Watch for Watched<'_> {
     fn begin(&self, name: &'static str, total: usize) {
-        self.0.begin(name, Some(total));
+        self.0.begin_encoder(name, total);
     }
 
     fn advance(&self, steps: usize) -> bool {

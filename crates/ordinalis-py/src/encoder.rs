@@ -32,9 +32,9 @@ pub(crate) fn embed<'py>(
 pub(crate) struct Bar(OnceLock<Py<PyAny>>);
 
 impl Bar {
-    /// Shows downloading and encoding, which may take minutes, and no other stage.
+    /// Shows an encoder's stages, and no other.
     pub(crate) fn show(&self, py: Python<'_>, stage: Stage) -> PyResult<()> {
-        if !["downloaded", "encoded"].iter().any(|end| stage.name.ends_with(end)) {
+        if !stage.of_encoder {
             return self.close(py);
         }
         if self.0.get().is_none() {

@@ -23,6 +23,9 @@ pub struct Stage {
     pub done: usize,
     /// How many there will be, if that is known.
     pub total: Option<usize>,
+    /// Whether it is the download or the run of an encoder, which may take minutes.
+    #[doc(hidden)]
+    pub of_encoder: bool,
 }
 
 impl Progress {
@@ -39,8 +42,17 @@ impl Progress {
     /// Starts counting something new.
     #[doc(hidden)]
     pub fn begin(&self, name: &'static str, total: Option<usize>) {
-        *self.stage.lock().unwrap_or_else(PoisonError::into_inner) =
-            Some(Stage { name, done: 0, total });
+        self.enter(Stage { name, done: 0, total, of_encoder: false });
+    }
+
+    /// Starts counting an encoder's work.
+    #[doc(hidden)]
+    pub fn begin_encoder(&self, name: &'static str, total: usize) {
+        self.enter(Stage { name, done: 0, total: Some(total), of_encoder: true });
+    }
+
+    fn enter(&self, stage: Stage) {
+        *self.stage.lock().unwrap_or_else(PoisonError::into_inner) = Some(stage);
     }
 
     /// Counts finished steps, and fails if the work was cancelled.
