@@ -15,6 +15,7 @@ use crate::{Random, Target};
 
 const ROWS: usize = 48;
 const SAVED: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../crates/ordinalis-cli/tests/saved");
+const ENCODED: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../python/tests/encoders/saved.json");
 
 /// Settings whose models have parts that no learner's defaults give.
 const VARIANTS: &[&str] = &[
@@ -50,6 +51,7 @@ impl Target for ModelTarget {
         );
         files.retain(|file| file.extension().is_some_and(|kind| kind == "json"));
         files.sort();
+        files.push(ENCODED.into());
         let released = files.into_iter().map(|file| fs::read(file).unwrap());
         defaults.chain(variants).flat_map(saved).chain(released).collect()
     }
@@ -90,11 +92,15 @@ fn items() -> Table<'static> {
 pub(crate) fn use_fully(model: &Model) {
     let summary = model.summary();
     assert!(!summary.to_string().is_empty() && serde_json::to_string(&summary).is_ok());
+    // An edited encoder's name might be looked up on the network.
+    if model.has_encoder() {
+        return;
+    }
     let column = |(name, kind): (&str, FeatureKind)| match kind {
         FeatureKind::Number => Column::numbers(name, vec![1.0, 30.0, -1e6, f64::NAN]),
         _ => Column::text(name, ["a", "red", "site 1", ""]),
     };
-    let items = Table::new(model.features().map(column).collect());
+    let items = Table::new(model.columns().map(column).collect());
     if let (Some(linear), Ok(items)) = (model.linear(), &items) {
         use_linear(&linear, items);
     }
