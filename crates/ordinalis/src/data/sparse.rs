@@ -54,6 +54,13 @@ impl SparseRows {
         Ok(Self { width, starts: starts.to_vec(), entries: entries.collect() })
     }
 
+    /// The entry for a standardised value. So many spreads from the mean still fit single precision,
+    /// and decide any grade.
+    pub(crate) fn entry(column: usize, standardised: f64) -> (u32, f32) {
+        const FARTHEST: f64 = 1e30;
+        (column as u32, standardised.clamp(-FARTHEST, FARTHEST) as f32)
+    }
+
     pub(crate) fn push_row(&mut self, entries: impl IntoIterator<Item = (u32, f32)>) {
         self.entries.extend(entries);
         self.starts.push(self.entries.len());

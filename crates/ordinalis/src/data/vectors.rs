@@ -5,9 +5,6 @@ use std::borrow::Cow;
 use super::{Embedder, Embedding, Numbers, SparseRows, Table};
 use crate::base::{Error, Progress, Result, ensure_intact};
 
-/// So many spreads from the mean still fit single precision, and decide any grade.
-const FARTHEST: f64 = 1e30;
-
 #[derive(Clone, Debug)]
 pub(crate) struct Vectors {
     /// The table's columns: one for each place of the list, or the one of the text.
@@ -92,8 +89,7 @@ impl Vectors {
         for row in 0..count {
             let entry = |place: usize| {
                 let standard = (value(row, place) - self.centres[place]) * self.scales[place];
-                (standard.abs() > 0.0)
-                    .then(|| (place as u32, standard.clamp(-FARTHEST, FARTHEST) as f32))
+                (standard.abs() > 0.0).then(|| SparseRows::entry(place, standard))
             };
             rows.push_row((0..self.width()).filter_map(entry));
         }

@@ -68,13 +68,13 @@ impl Effects {
         notices: &mut Vec<Notice>,
         progress: &Progress,
     ) -> Result<Option<Self>> {
-        let features = model.schema().encode(items, &mut Vec::new())?;
         let mut random = ChaCha8Rng::seed_from_u64(0);
-        let rows = index::sample(&mut random, features.rows, features.rows.min(SAMPLE));
+        let drawn = index::sample(&mut random, items.rows(), items.rows().min(SAMPLE)).into_vec();
+        let items = items.take(&drawn);
+        let features = model.schema().encode_with(&items, &mut Vec::new(), progress)?;
         // A few items come several times, so that each meets several others' values.
-        let mut rows: Vec<u32> = rows.into_iter().map(|row| row as u32).collect();
-        rows = rows.repeat(SAMPLE / rows.len());
-        let scores: Vec<f64> = rows.iter().map(|&row| scores[row as usize]).collect();
+        let mut rows = Vec::from_iter(0..drawn.len() as u32).repeat(SAMPLE / drawn.len());
+        let scores: Vec<f64> = rows.iter().map(|&row| scores[drawn[row as usize]]).collect();
         let mut probe = Probe { model, sample: features.take(&rows), progress: progress.nested() };
         rows.shuffle(&mut random);
         let mut others = features.take(&rows);

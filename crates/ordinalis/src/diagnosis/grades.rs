@@ -1,5 +1,7 @@
 //! Predictions against true grades.
 
+use std::collections::HashSet;
+
 use rayon::prelude::*;
 
 use super::bands::Bands;
@@ -68,7 +70,7 @@ pub(super) fn truths(data: &Dataset, predictions: &Predictions) -> Result<Vec<Tr
 }
 
 /// What was predicted for each of some truths.
-struct Judged<'a> {
+struct Predicted<'a> {
     truths: &'a [Truth],
     grades: usize,
     predicted: Vec<usize>,
@@ -84,19 +86,19 @@ impl GradeFit {
         if truths.is_empty() {
             return Ok(None);
         }
-        let judged = Judged::new(truths, predictions)?;
+        let found = Predicted::new(truths, predictions)?;
         let mut confusion = vec![vec![0.0; bands.len()]; bands.len()];
-        for (truth, &predicted) in truths.iter().zip(&judged.predicted) {
+        for (truth, &predicted) in truths.iter().zip(&found.predicted) {
             confusion[bands.of_position(truth.position)][bands.of_position(predicted)] +=
                 truth.weight;
         }
         let cuts = (1..bands.len()).into_par_iter();
         Ok(Some(Self {
             count: truths.len(),
-            metrics: judged.metrics()?,
+            metrics: found.metrics()?,
             confusion,
-            calibration: cuts.map(|first| judged.calibration(bands, first)).collect(),
-            misses: judged.misses(),
+            calibration: cuts.map(|first| found.calibration(bands, first)).collect(),
+            misses: found.misses(),
             ranges: predictions.ranges(RangeFit::USUAL).ok().map(|ranges| {
                 RangeFit::of(&ranges, truths.iter().map(|one| (one.row, one.position, one.weight)))
             }),
@@ -104,7 +106,7 @@ impl GradeFit {
     }
 }
 
-impl<'a> Judged<'a> {
+impl<'a> Predicted<'a> {
     fn new(truths: &'a [Truth], predictions: &Predictions) -> Result<Self> {
         let (positions, all) = (predictions.positions()?, predictions.probabilities()?);
         let grades = all.len() / positions.len();
@@ -167,8 +169,8 @@ impl<'a> Judged<'a> {
         let mut misses: Vec<_> = self.rows().zip(&self.predicted).filter_map(miss).collect();
         let steps = |miss: &Miss| miss.truth.abs_diff(miss.predicted);
         misses.sort_by(|a, b| steps(b).cmp(&steps(a)).then(a.chance.total_cmp(&b.chance)));
-        misses.dedup_by_key(|miss| miss.row);
-        misses.truncate(MOST_MISSES);
-        misses
+        // An item with several ratings shows only its worst miss.
+        let mut shown = HashSet::new();
+        misses.into_iter().filter(|miss| shown.insert(miss.row)).take(MOST_MISSES).collect()
     }
 }

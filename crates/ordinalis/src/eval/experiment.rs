@@ -289,12 +289,14 @@ impl<'a> Experiment<'a> {
         const FEW_ITEMS: usize = 10;
 
         let mut notices = Vec::new();
-        let deaf = self.models.iter().filter(|(_, source)| !self.takes_votes(source));
-        let deaf = listed(deaf.map(|(name, _)| name));
-        if self.has_votes() && !deaf.is_empty() {
+        let without_votes = self.models.iter().filter(|(_, source)| !self.takes_votes(source));
+        let without_votes = listed(without_votes.map(|(name, _)| name));
+        if self.has_votes() && !without_votes.is_empty() {
             notices.push(Notice::note(match self.has_grades() {
-                true => format!("compared on the grades alone, without the votes: {deaf}"),
-                false => format!("left out, since they cannot learn from votes alone: {deaf}"),
+                true => format!("compared on the grades alone, without the votes: {without_votes}"),
+                false => {
+                    format!("left out, since they cannot learn from votes alone: {without_votes}")
+                }
             }));
         }
         let small = self

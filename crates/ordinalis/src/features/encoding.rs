@@ -127,8 +127,6 @@ impl Encoding {
     /// The terms as a sparse matrix, and what each weight adds to every score there: indicators are
     /// left uncentred.
     pub(crate) fn sparse_rows(&self, features: &Features) -> (SparseRows, Direction) {
-        /// So many spreads from the mean still fit single precision, and decide any grade.
-        const FARTHEST: f64 = 1e30;
         let (mut rows, mut entries) = (SparseRows::new(self.terms.len()), Vec::new());
         let (terms, runs) = (&self.terms, self.runs());
         for row in 0..features.rows {
@@ -149,9 +147,7 @@ impl Encoding {
                 }
             }
             let filled = entries.iter().filter(|(_, value)| *value != 0.0);
-            rows.push_row(
-                filled.map(|&(at, value)| (at as u32, value.clamp(-FARTHEST, FARTHEST) as f32)),
-            );
+            rows.push_row(filled.map(|&(at, value)| SparseRows::entry(at, value)));
         }
         let centres = terms.iter().enumerate().filter(|(_, term)| term.part != Part::Value);
         (rows, centres.map(|(at, term)| (at, term.centre)).collect())

@@ -86,7 +86,7 @@ impl Model {
             return self.forecast_items(items, progress);
         }
         self.load_encoder(progress)?;
-        progress.begin("items encoded", Some(items.rows()));
+        progress.begin_encoder("items encoded", items.rows());
         let (mut whole, mut notices) = (None::<Forecast>, Vec::new());
         for first in (0..items.rows()).step_by(PART) {
             let part = items.part(first..items.rows().min(first + PART));

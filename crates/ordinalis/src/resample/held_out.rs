@@ -24,29 +24,31 @@ pub(crate) struct Stage {
     /// What each fold may learn from.
     pub(super) training: Vec<Evidence>,
     pub(crate) validation: Validation,
-    rival: OnceLock<Rival>,
+    baseline: OnceLock<Baseline>,
 }
 
 /// Another learner's held-out scores. A fit that adds nothing to them stops early.
-struct Rival {
+struct Baseline {
     scores: Vec<f64>,
     alone: Regression,
 }
 
 impl Stage {
-    pub(crate) fn set_rival(&self, scores: Vec<f64>, progress: &Progress) -> Result<()> {
+    pub(crate) fn set_baseline(&self, scores: Vec<f64>, progress: &Progress) -> Result<()> {
         let alone = self.validation.regress(&[(&scores, Calibration::ANY_SLOPE)], progress)?;
-        self.rival.get_or_init(|| Rival { scores, alone });
+        self.baseline.get_or_init(|| Baseline { scores, alone });
         Ok(())
     }
 
-    /// Whether these held-out scores would get no share in a blend with the rival's.
+    /// Whether these held-out scores would get no share in a blend with the baseline's.
     pub(super) fn is_beaten(&self, scores: &[f64], progress: &Progress) -> Result<bool> {
         /// The nats that they must add.
         const LEAST_GAIN: f64 = 1.0;
 
-        let Some(Rival { scores: rival, alone }) = self.rival.get() else { return Ok(false) };
-        let columns = [&rival[..], scores].map(|scores| (scores, Calibration::ANY_SLOPE));
+        let Some(Baseline { scores: baseline, alone }) = self.baseline.get() else {
+            return Ok(false);
+        };
+        let columns = [&baseline[..], scores].map(|scores| (scores, Calibration::ANY_SLOPE));
         let point = [&alone.point[..], &[0.0]].concat();
         let start = Regression { layout: alone.layout.clone(), point, ..*alone };
         let Validation { evidence, votes, .. } = &self.validation;
@@ -66,7 +68,7 @@ impl HeldOut {
         let stage = |evidence: &Evidence, votes| Stage {
             training: folds.training(evidence),
             validation: validation(evidence, votes),
-            rival: OnceLock::new(),
+            baseline: OnceLock::new(),
         };
         let stages = match all.has_two_sources() && votes.sharpness.is_none() {
             true => vec![stage(all, votes), stage(&all.without_votes(), votes)],

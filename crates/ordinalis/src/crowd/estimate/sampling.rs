@@ -16,7 +16,7 @@ pub(super) fn strata<'g>(
     notices: &mut Vec<Notice>,
 ) -> Option<&'g [Vec<usize>]> {
     let (name, groups) = by?;
-    if !Surprise::of(groups, outcome).is_plain(groups.len()) {
+    if !RateTest::of(groups, outcome).is_significant(groups.len()) {
         return None;
     }
     let start = format!("the groups of {} were graded at different rates", quoted(name));
@@ -40,23 +40,25 @@ pub(super) fn warning(
 ) -> Option<Notice> {
     let predicted = Column::numbers("", predictions);
     let columns: Vec<&Column> = data.items.columns().iter().chain([&predicted]).collect();
-    let surprise = |column: &&Column| {
+    let test = |column: &&Column| {
         let classes = classes(column);
         let of_stratum = |stratum: &Vec<usize>| {
             let mut items = stratum.clone();
             items.sort_by_key(|&item| classes[item]);
             let parts: Vec<_> = items.chunk_by(|&a, &b| classes[a] == classes[b]).collect();
-            Surprise::of(&parts, outcome)
+            RateTest::of(&parts, outcome)
         };
-        strata.iter().map(of_stratum).fold(Surprise::default(), Surprise::with)
+        strata.iter().map(of_stratum).fold(RateTest::default(), RateTest::with)
     };
-    let found: Vec<Surprise> = columns.par_iter().map(surprise).collect();
+    let found: Vec<RateTest> = columns.par_iter().map(test).collect();
     let tests = found.iter().map(|one| one.tests).sum();
     let (of_predictions, of_features) = found.split_last()?;
-    let differing = columns.iter().zip(of_features).filter(|(_, one)| one.is_plain(tests));
+    let differing = columns.iter().zip(of_features).filter(|(_, one)| one.is_significant(tests));
     let differing = match listed(differing.map(|(column, _)| column.name())) {
         names if !names.is_empty() => names,
-        _ if of_predictions.is_plain(tests) => "the grades that the cheap evidence predicts".into(),
+        _ if of_predictions.is_significant(tests) => {
+            "the grades that the cheap evidence predicts".into()
+        }
         _ => return None,
     };
     Some(Notice::warning(format!(
@@ -82,13 +84,13 @@ fn classes(column: &Column) -> Vec<u32> {
 
 /// The strongest sign, among so many tests, that some class was graded at a rate of its own.
 #[derive(Clone, Copy, Default)]
-struct Surprise {
+struct RateTest {
     /// The log likelihood ratio.
     nats: f64,
     tests: usize,
 }
 
-impl Surprise {
+impl RateTest {
     fn of(classes: &[impl AsRef<[usize]>], outcome: &Outcome) -> Self {
         let tally = |class: &[usize]| [outcome.graded(class) as f64, class.len() as f64];
         let tallies: Vec<_> = classes.iter().map(|class| tally(class.as_ref())).collect();
@@ -106,7 +108,7 @@ impl Surprise {
     }
 
     /// By Chernoff's bound, which holds for rare classes too, with Bonferroni's correction.
-    fn is_plain(self, tests: usize) -> bool {
+    fn is_significant(self, tests: usize) -> bool {
         self.nats > (tests as f64 / LEVEL).ln()
     }
 }

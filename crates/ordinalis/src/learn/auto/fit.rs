@@ -101,7 +101,7 @@ fn blend(task: &Task, held: &HeldOut, notices: &mut Vec<Notice>) -> Result<Teste
     // A blend shows no standard errors, and their matrix would be most of a wide model's file.
     linear.model.uncertainty = Uncertainty::Unknown;
     for (stage, scores) in held.stages.iter().zip(linear.voted.iter().chain([&linear.held_out])) {
-        stage.set_rival(scores.clone(), task.progress)?;
+        stage.set_baseline(scores.clone(), task.progress)?;
     }
     let Reading { blocks, for_trees, for_net } = reading;
     let reduction =

@@ -5,7 +5,7 @@
 
 use rayon::prelude::*;
 
-use super::network::{Network, rectified, tamed};
+use super::network::{Network, rectified, soft_clipped};
 use crate::base::{Progress, Result};
 use crate::features::{Design, Encoding, Features};
 
@@ -26,7 +26,7 @@ pub(super) fn contributions(
         design.read(first..first + rows.len() / width, &mut block);
         for (at, row) in rows.chunks_exact_mut(width).enumerate() {
             let inputs: Vec<f32> =
-                block.row(at)[..terms.len()].iter().map(|&one| tamed(one)).collect();
+                block.row(at)[..terms.len()].iter().map(|&one| soft_clipped(one)).collect();
             for (network, at_mean) in networks.iter().zip(&at_mean) {
                 let slopes = chord_slopes(network, &sums(network, &inputs), at_mean);
                 for ((term, input), slope) in terms.iter().zip(&inputs).zip(slopes) {

@@ -1,6 +1,6 @@
 //! What the first layer reads. A category is an index into its weights, never a dense block.
 
-use super::network::tamed;
+use super::network::soft_clipped;
 use crate::data::MISSING;
 use crate::features::{Design, Encoding, Feature, Features, Part, Term};
 use crate::num::Matrix;
@@ -24,18 +24,16 @@ struct Category<'a> {
 
 impl<'a> Inputs<'a> {
     pub(super) fn new(encoding: &Encoding, features: &'a Features<'a>) -> Self {
-        let together = |a: &Term, b: &Term| {
-            a.feature == b.feature && level_of(a).zip(level_of(b)).is_some_and(|(a, b)| a < b)
-        };
         let (mut first, mut categories) = (encoding.terms.len(), Vec::new());
-        for terms in encoding.terms.chunk_by(together).rev() {
+        for terms in encoding.runs().into_iter().rev().map(|run| &encoding.terms[run]) {
             let (Feature::Category { codes, .. }, Part::Level(_)) =
                 (&features.columns[terms[0].feature], terms[0].part)
             else {
                 break;
             };
             let inputs = |term: &Term| {
-                let [other, own] = [0.0, 1.0].map(|cell| tamed((cell - term.centre) * term.scale));
+                let [other, own] =
+                    [0.0, 1.0].map(|cell| soft_clipped((cell - term.centre) * term.scale));
                 [other, own - other]
             };
             first -= terms.len();

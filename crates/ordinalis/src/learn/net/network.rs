@@ -110,7 +110,7 @@ impl<'a> Pass<'a> {
                     let inputs = self.values[0].row_mut(row).as_chunks_mut::<8>().0.iter_mut();
                     for (inputs, values) in inputs.zip(self.block.row(row).as_chunks::<8>().0) {
                         for (input, &value) in inputs.iter_mut().zip(values) {
-                            *input = tamed(value);
+                            *input = soft_clipped(value);
                         }
                     }
                 }
@@ -217,7 +217,7 @@ fn add_lanes(total: &mut [f32], part: &[f32]) {
 
 /// A standardised value, bent so that it stays within 3 and no outlier rules a unit.
 #[inline(always)]
-pub(super) fn tamed(value: f64) -> f32 {
+pub(super) fn soft_clipped(value: f64) -> f32 {
     let value = (value as f32).clamp(-1e6, 1e6);
     value / (1.0 + value * value / 9.0).sqrt()
 }

@@ -35,13 +35,10 @@ impl Problem<'_> {
         self.layout.raters() == 0 && self.groups.is_none() && self.random.is_empty()
     }
 
-    fn initial_point(&self) -> Vec<f64> {
-        [self.layout.initial(self.evidence), self.initial_weights()].concat()
-    }
-
-    /// The dense weights with which a fit begins.
-    pub(in crate::solve) fn initial_weights(&self) -> Vec<f64> {
-        [vec![0.0; self.free_terms().len()], vec![1.0; self.offsets]].concat()
+    /// The parameters and the dense weights with which a fit begins.
+    pub(in crate::solve) fn initial_point(&self) -> Vec<f64> {
+        let parameters = self.layout.initial(self.evidence);
+        [parameters, vec![0.0; self.free_terms().len()], vec![1.0; self.offsets]].concat()
     }
 }
 

@@ -85,8 +85,7 @@ impl<'a> Iterative<'a> {
     }
 
     fn starting_point(&self) -> Vec<f64> {
-        let Problem { layout, evidence, .. } = self.problem;
-        let mut point = [layout.initial(evidence), self.problem.initial_weights()].concat();
+        let (layout, mut point) = (&self.problem.layout, self.problem.initial_point());
         point.resize(self.unknowns.size(), 0.0);
         self.unknowns
             .loading()

@@ -44,7 +44,7 @@ struct RandomEffect {
     term: String,
     std_dev: f64,
     #[serde(flatten)]
-    doubt: Doubt,
+    uncertainty: Uncertainty,
     singular: bool,
 }
 
@@ -55,12 +55,12 @@ struct Correlation {
     other: String,
     correlation: f64,
     #[serde(flatten)]
-    doubt: Doubt,
+    uncertainty: Uncertainty,
 }
 
 /// All are withheld from a singular fit, whose estimates are far from normal.
 #[derive(Clone, Copy, Serialize)]
-struct Doubt {
+struct Uncertainty {
     std_error: Option<f64>,
     low: Option<f64>,
     high: Option<f64>,
@@ -95,8 +95,8 @@ impl RandomSummary {
                 };
                 end.is_finite().then_some(end)
             });
-            let (grouping, term, doubt) =
-                (block.name(schema), spread.effect.clone(), Doubt { std_error, low, high });
+            let (grouping, term, uncertainty) =
+                (block.name(schema), spread.effect.clone(), Uncertainty { std_error, low, high });
             match spread.earlier.clone() {
                 None => {
                     let groups = block.groups.len();
@@ -105,7 +105,7 @@ impl RandomSummary {
                         groups,
                         term,
                         std_dev: value,
-                        doubt,
+                        uncertainty,
                         singular: is_singular,
                     });
                 }
@@ -114,7 +114,7 @@ impl RandomSummary {
                     term,
                     other,
                     correlation: value,
-                    doubt,
+                    uncertainty,
                 }),
             }
         }
@@ -154,12 +154,11 @@ impl RandomSummary {
     pub(super) fn table_rows(&self) -> impl Iterator<Item = InferenceRow> {
         let spreads = self.random_effects.iter().filter(|_| self.random_intercept.is_none());
         let spreads =
-            spreads.map(|one| one.doubt.row(format!("spread: {}", one.label()), one.std_dev));
+            spreads.map(|one| one.uncertainty.row(format!("spread: {}", one.label()), one.std_dev));
         let correlations = self.random_correlations.iter();
-        spreads.chain(
-            correlations
-                .map(|one| one.doubt.row(format!("correlation: {}", one.label()), one.correlation)),
-        )
+        spreads.chain(correlations.map(|one| {
+            one.uncertainty.row(format!("correlation: {}", one.label()), one.correlation)
+        }))
     }
 
     /// `interval` is the title of that column.
@@ -168,11 +167,11 @@ impl RandomSummary {
             return Ok(());
         }
         let spreads =
-            self.random_effects.iter().map(|one| one.doubt.cells(one.label(), one.std_dev));
+            self.random_effects.iter().map(|one| one.uncertainty.cells(one.label(), one.std_dev));
         let correlations = self
             .random_correlations
             .iter()
-            .map(|one| one.doubt.cells(one.label(), one.correlation));
+            .map(|one| one.uncertainty.cells(one.label(), one.correlation));
         let tables: [(_, _, Vec<_>); 2] = [
             ("Random effect", "spread", spreads.collect()),
             ("Random effects", "correlation", correlations.collect()),
@@ -252,7 +251,7 @@ impl Correlation {
     }
 }
 
-impl Doubt {
+impl Uncertainty {
     fn row(&self, label: String, estimate: f64) -> InferenceRow {
         let (Self { std_error, low, high }, estimate) = (*self, Some(estimate));
         InferenceRow {
