@@ -138,6 +138,12 @@ def test_a_text_with_its_embedding_is_one_feature(folder):
     assert "review (encoded)" in ordinalis.report(model, *texts(40, 1)).html
 
 
+def test_the_places_of_an_embedding_share_one_scale(folder, tmp_path):
+    OrdinalLinear(text=["review"], encoder=folder).fit(X, y).save(path := tmp_path / "model.json")
+    vectors = json.loads(path.read_text())["model"]["features"][1]["vectors"]
+    assert_allclose(vectors["scales"], embed(X.review, folder).var(axis=0).sum() ** -0.5, rtol=1e-5)
+
+
 @pytest.mark.parametrize("formula", [None, "review + x", ". - x"])
 def test_a_linear_model_uses_the_embedding_and_lists_only_words(folder, formula):
     with_it, without = (

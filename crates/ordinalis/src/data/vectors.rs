@@ -9,7 +9,7 @@ use crate::base::{Error, Progress, Result, ensure_intact};
 pub(crate) struct Vectors {
     /// The table's columns: one for each place of the list, or the one of the text.
     pub(crate) columns: Vec<String>,
-    /// The places are standardised so that their variances are equal and add up to 1.
+    /// The places are centred, and scaled so that their variances add up to 1.
     pub(crate) centres: Vec<f64>,
     pub(crate) scales: Vec<f64>,
     pub(crate) embedder: Option<Embedder>,
@@ -40,16 +40,24 @@ impl Vectors {
         (rows, width): (usize, usize),
         value: impl Fn(usize, usize) -> f64,
     ) -> Self {
-        let standard = |place| {
+        let moments = |place| {
             let values = || (0..rows).map(|row| value(row, place)).filter(|one| one.is_finite());
             let count = values().count().max(1) as f64;
             let centre: f64 = values().map(|one| one / count).sum();
             let variance: f64 = values().map(|one| (one - centre).powi(2) / count).sum();
             // Rounding leaves a constant some spread.
             let varies = variance.sqrt() > 1e-12 * centre.abs();
-            (centre, if varies { (variance * width as f64).sqrt().recip() } else { 0.0 })
+            (centre, if varies { variance } else { 0.0 })
         };
-        let (centres, scales) = (0..width).map(standard).unzip();
+        let (centres, variances): (_, Vec<f64>) = (0..width).map(moments).unzip();
+        // An encoder is trained for the angles between its vectors, so their places share a scale.
+        // Those of a list may be in any units.
+        let shared = embedder.is_some().then(|| variances.iter().sum::<f64>());
+        let scale = |&variance: &f64| match variance > 0.0 {
+            true => shared.unwrap_or(variance * width as f64).sqrt().recip(),
+            false => 0.0,
+        };
+        let scales = variances.iter().map(scale).collect();
         Self { columns, centres, scales, embedder }
     }
 
