@@ -173,6 +173,17 @@ def test_functions_of_the_crowd_take_an_encoder(folder):
             function(**arguments, **own, encoder="./absent")
 
 
+@pytest.mark.parametrize("threads", [1, 3])
+@pytest.mark.parametrize("job", ["estimate", "plan --budget 9", "suggest", "compare --folds 3"])
+def test_an_encoder_is_first_loaded_in_parallel_fits_without_a_deadlock(job, threads, folder, tmp_path):
+    X.assign(id=X.index, grade=np.where(X.index < 45, y, np.nan)).to_csv(items := tmp_path / "items.csv", index=False)
+    left, right = np.random.default_rng(0).permutation(60).reshape(2, -1)
+    votes = pd.DataFrame({"left": left, "right": right, "winner": np.where(y[left] > y[right], "left", "right")})
+    votes.to_csv(pairs := tmp_path / "pairs.csv", index=False)
+    words = [*job.split(), items, "--pairs", pairs, "--text", "review", "--encoder", folder, "--threads", threads]
+    assert subprocess.check_output([sys.executable, "-m", "ordinalis", *map(str, words)], timeout=120)
+
+
 def test_each_text_is_encoded_once_in_a_comparison(folder, tmp_path):
     def batches(*words):
         # With this variable, the runtime prints a line for each batch.

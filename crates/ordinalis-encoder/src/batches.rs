@@ -50,7 +50,7 @@ pub(crate) fn run(
         }
         Ok(found)
     };
-    // Plain threads: one of rayon's that waited here would take on other work, and with it the caller's lock.
+    // Plain threads, for the reason given in `Encoder::open`.
     let by_worker: Vec<Result<Vec<_>>> = std::thread::scope(|scope| {
         let running: Vec<_> = (0..workers).map(|_| scope.spawn(work)).collect();
         running.into_iter().map(|one| one.join().expect("the runtime is guarded")).collect()

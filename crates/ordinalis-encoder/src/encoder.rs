@@ -41,6 +41,13 @@ impl Encoder {
     /// Loads a model from a folder, or by its name on Hugging Face: `owner/name`, perhaps with
     /// `@revision`. Only what the standard cache lacks is downloaded.
     pub fn open(name: &str, watch: &dyn Watch) -> Result<Self> {
+        // The runtime prepares a model on a pool of its own. A thread of rayon's that waited for it
+        // would take on other work meanwhile, which may need a lock that the caller holds.
+        let loaded = std::thread::scope(|scope| scope.spawn(|| Self::load(name, watch)).join());
+        loaded.unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+    }
+
+    fn load(name: &str, watch: &dyn Watch) -> Result<Self> {
         let mut source = Source::new(name, watch)?;
         let recipe = Recipe::read(&mut source)?;
         let tokenizer = source.read(&format!("{}tokenizer.json", recipe.folder))?;
