@@ -1,6 +1,6 @@
 """Encoders: texts a second beside ONNX Runtime on the same model and threads, and the error on real texts.
 
-    pip install huggingface_hub onnxruntime tokenizers
+    pip install huggingface_hub onnxruntime 'tokenizers>=1'
     python benchmarks/encoder.py speed [THREADS]
     python benchmarks/encoder.py errors [ENCODER...]
 
@@ -55,9 +55,9 @@ def runtime(tokenizer, threads):
 
 def speed(threads=THREADS):
     threads = int(threads)
-    tokenizer = Tokenizer.from_file(hf_hub_download(ONNX, "tokenizer.json"))
-    tokenizer.no_padding()
-    tokenizer.no_truncation()
+    parts = Tokenizer.from_file(hf_hub_download(ONNX, "tokenizer.json"))
+    parts.padding = parts.truncation = None
+    tokenizer = parts.compile()
     words = sorted(word for word, at in tokenizer.get_vocab().items() if 2000 <= at < 8000 and word.isalpha())
     peer = runtime(tokenizer, threads)
     contenders = {

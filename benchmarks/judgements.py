@@ -11,7 +11,7 @@ import pandas as pd
 from common import DATA, THREADS, run
 from sklearn.linear_model import LogisticRegression
 
-from ordinalis import OrdinalAuto, OrdinalLinear, Pairs, Rankings, Ratings, fill
+from ordinalis import OrdinalAuto, OrdinalLinear, Pairs, Rankings, Ratings, embed, fill
 
 
 def rankings() -> None:
@@ -42,28 +42,11 @@ def rankings() -> None:
                 print(f"{criterion}, {len(ids) // every} ratings, {name}: MAE {mae:.3f}, log loss {loss:.3f}")
 
 
-def embedded(texts: list[str]) -> Any:
-    """By all-MiniLM-L6-v2, with the mean over tokens. It needs `pip install onnxruntime 'tokenizers<1'`."""
-    from huggingface_hub import hf_hub_download
-    from onnxruntime import InferenceSession
-    from tokenizers import Tokenizer
-
-    tokenizer = Tokenizer.from_file(hf_hub_download("Xenova/all-MiniLM-L6-v2", "tokenizer.json"))
-    tokenizer.no_padding()
-    session = InferenceSession(hf_hub_download("Xenova/all-MiniLM-L6-v2", "onnx/model.onnx"))
-    vectors = []
-    for encoded in tokenizer.encode_batch(texts):
-        tokens = np.array([encoded.ids])
-        inputs = {"input_ids": tokens, "attention_mask": np.ones_like(tokens), "token_type_ids": 0 * tokens}
-        vectors.append(session.run(None, inputs)[0][0].mean(axis=0))
-    return vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
-
-
 def chances() -> None:
     """The slope of held-out votes on the predicted log-odds, which is 1 if the chances are calibrated."""
     for name in ("movie-reviews", "arguments"):
         items, votes = (pd.read_csv(DATA / "pairs" / name / f"{table}.csv") for table in ("items", "pairs"))
-        X = pd.DataFrame(embedded(items.text.tolist()), index=items.id)
+        X = pd.DataFrame(embed(items.text, "sentence-transformers/all-MiniLM-L6-v2"), index=items.id)
         fold_of = pd.Series(np.random.default_rng(0).permutation(len(X)) % 3, index=X.index)
         for model in (OrdinalLinear(penalty="auto", n_jobs=THREADS), OrdinalAuto(n_jobs=THREADS)):
             held_out = []
