@@ -44,7 +44,7 @@ struct RandomEffect {
     term: String,
     std_dev: f64,
     #[serde(flatten)]
-    uncertainty: Uncertainty,
+    uncertainty: ErrorAndInterval,
     singular: bool,
 }
 
@@ -55,12 +55,12 @@ struct Correlation {
     other: String,
     correlation: f64,
     #[serde(flatten)]
-    uncertainty: Uncertainty,
+    uncertainty: ErrorAndInterval,
 }
 
 /// All are withheld from a singular fit, whose estimates are far from normal.
 #[derive(Clone, Copy, Serialize)]
-struct Uncertainty {
+struct ErrorAndInterval {
     std_error: Option<f64>,
     low: Option<f64>,
     high: Option<f64>,
@@ -95,8 +95,11 @@ impl RandomSummary {
                 };
                 end.is_finite().then_some(end)
             });
-            let (grouping, term, uncertainty) =
-                (block.name(schema), spread.effect.clone(), Uncertainty { std_error, low, high });
+            let (grouping, term, uncertainty) = (
+                block.name(schema),
+                spread.effect.clone(),
+                ErrorAndInterval { std_error, low, high },
+            );
             match spread.earlier.clone() {
                 None => {
                     let groups = block.groups.len();
@@ -251,7 +254,7 @@ impl Correlation {
     }
 }
 
-impl Uncertainty {
+impl ErrorAndInterval {
     fn row(&self, label: String, estimate: f64) -> InferenceRow {
         let (Self { std_error, low, high }, estimate) = (*self, Some(estimate));
         InferenceRow {
