@@ -177,8 +177,8 @@ def test_functions_of_the_crowd_take_an_encoder(folder):
 @pytest.mark.parametrize("job", ["estimate", "plan --budget 9", "suggest", "compare --folds 3"])
 def test_an_encoder_is_first_loaded_in_parallel_fits_without_a_deadlock(job, threads, folder, tmp_path):
     X.assign(id=X.index, grade=np.where(X.index < 45, y, np.nan)).to_csv(items := tmp_path / "items.csv", index=False)
-    left, right = np.random.default_rng(0).permutation(60).reshape(2, -1)
-    votes = pd.DataFrame({"left": left, "right": right, "winner": np.where(y[left] > y[right], "left", "right")})
+    left, right, won, lost = generated_votes(y, 80)
+    votes = pd.DataFrame({"left": left, "right": right, "left_votes": won, "right_votes": lost})
     votes.to_csv(pairs := tmp_path / "pairs.csv", index=False)
     words = [*job.split(), items, "--pairs", pairs, "--text", "review", "--encoder", folder, "--threads", threads]
     assert subprocess.check_output([sys.executable, "-m", "ordinalis", *map(str, words)], timeout=120)
